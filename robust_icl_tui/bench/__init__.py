@@ -1,0 +1,1 @@
+"""Experiments, run through the same workflow that users run."""

@@ -1,0 +1,1 @@
+"""Finding, downloading and converting models: the only code that may use the network."""

@@ -1,0 +1,1 @@
+"""Scoring labels with llama.cpp and embedding texts, in a child process."""

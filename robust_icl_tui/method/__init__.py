@@ -1,0 +1,1 @@
+"""The algorithms, on numpy arrays, with no I/O."""
