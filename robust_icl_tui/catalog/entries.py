@@ -1,0 +1,125 @@
+"""The models that can be pulled by name."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Published:
+    """A ready GGUF file on the Hub."""
+
+    repo: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Converted:
+    """A publisher's own safetensors on the Hub, and the llama.cpp type to quantize them to."""
+
+    repo: str
+    quantization: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    about: str
+    size_gb: float
+    memory_gb: float
+    """An estimate: the weights, a committee's prompts in the KV cache, and the embedder."""
+    origins: tuple[Published | Converted, ...]
+    """Where it comes from, tried in order."""
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.name}-q4.gguf"
+
+
+def _bartowski(model: str) -> tuple[Published]:
+    return (Published(f"bartowski/{model}-GGUF", f"{model}-Q4_K_M.gguf"),)
+
+
+CATALOGUE = (
+    Entry(
+        "smollm2-135m",
+        "For tests; too small to label well",
+        size_gb=0.09,
+        memory_gb=2,
+        origins=(Converted("HuggingFaceTB/SmolLM2-135M-Instruct", "Q4_0"),),
+    ),
+    Entry(
+        "smollm2-360m",
+        "Quick on any CPU; for easy tasks",
+        size_gb=0.23,
+        memory_gb=2,
+        origins=(Converted("HuggingFaceTB/SmolLM2-360M-Instruct", "Q4_0"),),
+    ),
+    Entry(
+        "smollm2-1.7b",
+        "The demo's model; usable without a GPU",
+        size_gb=1.1,
+        memory_gb=6,
+        origins=(
+            Published(
+                "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"
+            ),
+            Converted("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0"),
+        ),
+    ),
+    Entry(
+        "llama-3.2-3b",
+        "Meta's small Llama; for a fast CPU or a small GPU",
+        size_gb=2.0,
+        memory_gb=6,
+        origins=_bartowski("Llama-3.2-3B-Instruct"),
+    ),
+    Entry(
+        "phi-3.5-mini",
+        "Microsoft's 3.8B model; for a GPU",
+        size_gb=2.4,
+        memory_gb=10,
+        origins=_bartowski("Phi-3.5-mini-instruct"),
+    ),
+    Entry(
+        "mistral-7b",
+        "Mistral's 7B model; for a GPU",
+        size_gb=4.4,
+        memory_gb=10,
+        origins=_bartowski("Mistral-7B-Instruct-v0.3"),
+    ),
+    Entry(
+        "llama-3.1-8b",
+        "Meta's 8B Llama; for a workstation's GPU",
+        size_gb=4.9,
+        memory_gb=10,
+        origins=_bartowski("Meta-Llama-3.1-8B-Instruct"),
+    ),
+    Entry(
+        "llama-3.1-70b",
+        "Meta's 70B Llama; for a server's GPU",
+        size_gb=42.5,
+        memory_gb=52,
+        origins=_bartowski("Meta-Llama-3.1-70B-Instruct"),
+    ),
+    Entry(
+        "flan-t5-base",
+        "Google's small encoder-decoder; for short prompts",
+        size_gb=0.3,
+        memory_gb=2,
+        origins=(Converted("google/flan-t5-base", "Q8_0"),),
+    ),
+    Entry(
+        "flan-t5-xl",
+        "Google's 3B encoder-decoder; for short prompts",
+        size_gb=3.1,
+        memory_gb=6,
+        origins=(Converted("google/flan-t5-xl", "Q8_0"),),
+    ),
+)
+
+DEMO_MODEL = "smollm2-1.7b"
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def entry(name: str) -> Entry | None:
+    """The entry with this name or file name, in any case."""
+    return next((each for each in CATALOGUE if name.lower() in (each.name, each.file_name)), None)
