@@ -1,0 +1,77 @@
+"""Turning a user's file into text, or saying why it holds none."""
+
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from robust_icl_tui.errors import InputError
+
+MAX_FILE_BYTES = 500_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the system's refusals to read into messages."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Check its name and its folder.") from None
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror or 'it is damaged'}). "
+            "Check that you may open it, and that no other program has locked it."
+        ) from None
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{path} holds {size / 10**6:,.0f} MB, and the limit is "
+            f"{MAX_FILE_BYTES // 10**6} MB. Split it, and add the parts one by one."
+        )
+
+
+def check_file(path: Path) -> None:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path} is not an ordinary file. Choose a saved file.")
+    check_size(path, status.st_size)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    with reading(path):
+        check_file(path)
+        content = path.read_bytes()
+    text = _decode_as(path, content, encoding) if encoding else _decode(content)
+    # A note may hold a stray NUL; one character in twenty means that this is not text.
+    if text is None or len(_CONTROL.findall(text[:4000])) > max(3, len(text[:4000]) // 20):
+        raise InputError(
+            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+            'Save it as "CSV UTF-8" or .xlsx, or name its encoding with --encoding.'
+        )
+    return text.lstrip("\ufeff")
+
+
+def _decode(content: bytes) -> str | None:
+    import charset_normalizer
+
+    # The default threshold rejects short files, and notes rich in symbols, as noise.
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    ).best()
+    return None if match is None else str(match)
+
+
+def _decode_as(path: Path, content: bytes, encoding: str) -> str | None:
+    try:
+        return content.decode(encoding)
+    except LookupError:
+        raise InputError(
+            f"{encoding!r} is not an encoding. Use a name such as utf-8, cp1251 or shift_jis."
+        ) from None
+    except UnicodeError:
+        return None

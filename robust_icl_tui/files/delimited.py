@@ -1,0 +1,126 @@
+"""Reading CSV and TSV text without letting a stray quote or separator move cells silently."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from robust_icl_tui.files.formulas import unguard
+from robust_icl_tui.files.grid import Header, Line, build_table, find_header, opening, width
+from robust_icl_tui.files.table import Table, fault
+
+SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\ud800"  # no decoded text holds it, so each line is one cell
+_LINE = re.compile(r"[^\r\n]+(?:\r\n|\r|\n)?|\r\n|\r|\n")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=[\r\n])', re.IGNORECASE)
+_QUOTE_ADVICE = 'Close the quote, and write a quote inside a quoted cell twice ("").'
+
+
+def read_delimited(path: Path, text: str, expected: frozenset[str]) -> Table:
+    csv.field_size_limit(2**31 - 1)
+    separators = SEPARATORS
+    if (hint := _EXCEL_HINT.match(text)) and hint[1] in SEPARATORS:
+        text, separators = text[hint.end() :], hint[1]
+    separator, header = _find_layout(path, text, separators, expected)
+    lines = list(_parse(path, text, separator))
+    if header and separator != _NO_SEPARATOR:
+        body = [line for line in lines if line[0] > header.line]
+        _check_lengths(path, header, body)
+        _check_swallowed_rows(path, separator, len(header.cells), body)
+    return build_table(path, header, lines)
+
+
+def _parse(path: Path, text: str, separator: str, *, strict: bool = True) -> Iterator[Line]:
+    lines = (match[0] for match in _LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, [unguard(cell) for cell in cells]
+            start = reader.line_num + 1
+    except csv.Error:
+        cause = "a cell opens with a quote and does not end with one"
+        raise fault(path, start, f"{cause}. {_QUOTE_ADVICE}") from None
+
+
+def _find_layout(
+    path: Path, text: str, separators: str, expected: frozenset[str]
+) -> tuple[str, Header | None]:
+    """The separator under which some line looks most like a header, and that header."""
+    layouts = [
+        (separator, header)
+        for separator in separators
+        if (header := find_header(opening(_parse(path, text, separator, strict=False)), expected))
+    ]
+    if not layouts:
+        return separators[0], None
+    separator, header = max(layouts, key=lambda layout: _merit(layout[1]))
+    return (separator if len(header.cells) > 1 else _NO_SEPARATOR), header
+
+
+def _merit(header: Header) -> tuple[int, ...]:
+    return (*header.merit, -header.line, len(header.cells))
+
+
+def _check_lengths(path: Path, header: Header, body: Sequence[Line]) -> None:
+    count = len(header.cells)
+    for number, cells in body:
+        if width(cells[count:]):
+            raise fault(
+                path,
+                number,
+                f"the row has {len(cells)} cells, and the header on line {header.line} has "
+                f"{count}. Put quotes around any text that holds the separator.",
+            )
+
+
+def _check_swallowed_rows(path: Path, separator: str, count: int, body: Sequence[Line]) -> None:
+    """Refuse a cell of many lines that is really several rows between two stray quotes.
+
+    Such a file is valid CSV. What gives it away is that the cell's lines end and begin with the
+    kind of values that the other columns hold: known labels, or ids of the same pattern.
+    """
+
+    @cache
+    def column(index: int) -> tuple[set[str], set[str], bool]:
+        values = [cells[index].strip() for _, cells in body if index < len(cells)]
+        distinct = set(values)
+        return distinct, set(map(_pattern, distinct)), len(distinct) == len(values)
+
+    def belongs(value: str, index: int) -> bool:
+        values, patterns, unique = column(index)
+        if unique and value in values and _pattern(value) != value:
+            return False  # an id that another row has cannot be that of a lost row
+        return _pattern(value) in patterns
+
+    def is_row_end(before: str, after: str, index: int) -> bool:
+        ending = before.rsplit(separator, count - index - 1)[1:]
+        beginning = after.split(separator, index)[:-1]
+        if len(beginning) + len(ending) != count - 1:
+            return False
+        others = (other for other in range(count) if other != index)
+        values = zip(map(str.strip, beginning + ending), others, strict=True)
+        return _mostly([belongs(value, other) for value, other in values if value])
+
+    for number, cells in body:
+        for index, cell in enumerate(cells[:count]):
+            if separator not in cell or ("\n" not in cell and "\r" not in cell):
+                continue
+            parts = [part for part in re.split(r"[\r\n]", cell) if part.strip(f"{separator} ")]
+            if _mostly([is_row_end(before, after, index) for before, after in pairwise(parts)]):
+                raise fault(
+                    path,
+                    number,
+                    f"a quote opens a cell that seems to swallow the rows below it. "
+                    f"{_QUOTE_ADVICE} If the cell is right, save the table as .xlsx.",
+                )
+
+
+def _pattern(value: str) -> str:
+    return re.sub(r"\d", "#", value) if len(value) < 200 else value
+
+
+def _mostly(findings: Sequence[bool]) -> bool:
+    return any(findings) and 2 * sum(findings) >= len(findings)

@@ -1,0 +1,14 @@
+"""Keeping a spreadsheet from running a CSV cell as a formula, in a way that can be undone."""
+
+import re
+
+# A cell that already looks guarded is guarded again, or reading would take its own apostrophe.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def guard(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

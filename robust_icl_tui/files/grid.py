@@ -1,0 +1,102 @@
+"""From the lines of a sheet or a CSV file to a table: the header under the titles, then rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.files.names import KNOWN, looks_like_name, name_key
+from robust_icl_tui.files.table import Row, Table, fault
+from robust_icl_tui.task import fold
+
+HEADER_SEARCH = 30
+"""The header is among this many first rows that are not empty."""
+MAX_COLUMNS = 2_000
+
+Line = tuple[int, list[str]]
+
+
+@dataclass(frozen=True, repr=False)
+class Header:
+    line: int
+    cells: list[str]
+    merit: tuple[int, int]
+    """How much it looks like a header: its known names, then the columns that the rows fill."""
+
+
+def width(cells: Sequence[str]) -> int:
+    """How many cells are not empty."""
+    return sum(1 for cell in cells if cell.strip())
+
+
+def opening(lines: Iterable[Line]) -> list[Line]:
+    """The first lines that are not empty, among which the header is."""
+    return list(islice((line for line in lines if width(line[1])), HEADER_SEARCH))
+
+
+def find_header(lines: Sequence[Line], expected: frozenset[str]) -> Header | None:
+    """The line with the most known column names, or else the first that is not a title."""
+    widths = [width(cells) for _, cells in lines]
+    headers = []
+    for index, (number, cells) in enumerate(lines):
+        keys = {name_key(cell) for cell in cells if len(cell) < 500}
+        known = len(keys & KNOWN) + 2 * len(keys & expected)
+        if known == 1 and index and _may_be_data(cells, widths[index], max(widths[:index])):
+            known = 0
+        below = [other for _, other in lines[index + 1 :]]
+        fitting = sum(len(other) >= widths[index] for other in below)
+        span = widths[index] if 2 * fitting >= len(below) else 0
+        headers.append(Header(number, cells, (known, span)))
+    best = max(headers, key=lambda header: header.merit, default=None)
+    if best is None or best.merit[0]:
+        return best
+    usual = sorted(widths)[len(widths) // 2]
+    return next(h for h, filled in zip(headers, widths, strict=True) if 2 * filled > usual)
+
+
+def _may_be_data(cells: Sequence[str], filled: int, widest_above: int) -> bool:
+    """One known name proves little: a row of data can have "Report" as its label."""
+    if widest_above > 1:
+        return widest_above >= filled
+    return 2 * sum(looks_like_name(cell.strip()) for cell in cells if cell.strip()) <= filled
+
+
+def build_table(path: Path, header: Header | None, lines: Iterable[Line]) -> Table:
+    """The rows below the header, without empty rows and empty columns."""
+    if header is None:
+        raise InputError(f"{path} is empty. Choose a file with a header and some rows.")
+    body = [line for line in lines if line[0] > header.line and any(map(str.strip, line[1]))]
+    names = {index: cell.strip() for index, cell in enumerate(header.cells) if cell.strip()}
+    unnamed = {
+        index
+        for _, cells in body
+        for index, cell in enumerate(cells)
+        if index not in names and cell.strip()
+    }
+    names = dict(sorted((names | {index: f"column {index + 1}" for index in unnamed}).items()))
+    check_column_count(path, header.line, len(names))
+    first: dict[str, int] = {}
+    for index, name in names.items():
+        if (other := first.setdefault(fold(name), index)) != index:
+            shown = f" ({name!r})" if name_key(name) in KNOWN else ""
+            raise fault(
+                path,
+                header.line,
+                f"columns {other + 1} and {index + 1} have the same name{shown}. Rename one.",
+            )
+    rows = [
+        Row(
+            number,
+            {name: cells[index] if index < len(cells) else "" for index, name in names.items()},
+        )
+        for number, cells in body
+    ]
+    return Table(path, tuple(names.values()), rows)
+
+
+def check_column_count(path: Path, line: int, count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise fault(
+            path, line, f"there are over {MAX_COLUMNS:,} columns. Keep only those that you need."
+        )

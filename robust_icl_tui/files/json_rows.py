@@ -1,0 +1,114 @@
+"""Reading JSON and JSON Lines as a table, with each value spelt as it was in the file."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.files.grid import check_column_count
+from robust_icl_tui.files.table import Row, Table, fault, storable
+from robust_icl_tui.task import fold
+
+
+class _Number(str):
+    """A JSON number in its own spelling."""
+
+
+class _Object(list[tuple[str, object]]):
+    """A JSON object as pairs, in which a repeated key can still be seen."""
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_Object,
+    parse_int=_Number,
+    parse_float=_Number,
+    parse_constant=lambda _: None,  # Python writes NaN for a missing value
+    strict=False,
+)
+_BETWEEN_VALUES = re.compile(r"[\s,:\ufeff]*")
+
+
+def read_json(path: Path, text: str) -> Table:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    columns: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    rows = []
+    line, counted = 1, 0
+    try:
+        for start, record in _records(path, text):
+            line, counted = line + text.count("\n", counted, start), start
+            if not isinstance(record, _Object):
+                raise fault(path, line, 'each row must be an object, such as {"text": "…"}.')
+            for key, _ in record:
+                if key not in spellings:
+                    spellings[key] = columns.setdefault(fold(key), storable(key.strip()))
+            check_column_count(path, line, len(columns))
+            cells = {spellings[key]: storable(_cell(value)) for key, value in record}
+            if len(cells) < len(record):
+                raise fault(path, line, "an object has the same key twice. Remove one.")
+            if any(map(str.strip, cells.values())):
+                numbers = (spellings[key] for key, value in record if isinstance(value, _Number))
+                rows.append(Row(line, cells, tuple(numbers)))
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        raise fault(
+            path, error.lineno, f"this is not valid JSON ({cause}, column {error.colno}). Fix it."
+        ) from None
+    except RecursionError:
+        raise fault(path, line, "the JSON is nested too deeply. Use one object a row.") from None
+    if not columns:
+        raise InputError(f"{path} is empty. Choose a file with some rows.")
+    empty = dict.fromkeys(columns.values(), "")
+    return Table(path, tuple(empty), [Row(r.line, empty | r.cells, r.numbers) for r in rows])
+
+
+def parse_list(cell: str) -> list[str] | None:
+    """The items of a cell that holds a JSON list, or None if it holds anything else."""
+    try:
+        items = _DECODER.decode(cell)
+        return [storable(_cell(item)) for item in items] if type(items) is list else None
+    except (json.JSONDecodeError, RecursionError):
+        return None
+
+
+def _values(text: str, position: int = 0, closer: str = "") -> Iterator[tuple[int, object]]:
+    """Each value from a position up to a closing bracket or the end, and where it starts."""
+    while gap := _BETWEEN_VALUES.match(text, position):
+        start = gap.end()
+        if text[start : start + 1] == closer:
+            return
+        value, position = _DECODER.raw_decode(text, start)
+        yield start, value
+
+
+def _records(path: Path, text: str) -> Iterator[tuple[int, object]]:
+    """The objects of JSON Lines, of a list, or of the one list in a wrapping object."""
+    values = list(_values(text))
+    if len(values) == 1 and isinstance(values[0][1], _Object) and path.suffix.lower() == ".json":
+        lists = [
+            (start, value)
+            for start, value in _values(text, values[0][0] + 1, "}")
+            if type(value) is list and value and isinstance(value[0], _Object)
+        ]
+        if len(lists) > 1:
+            raise InputError(f"{path} holds several lists of rows. Save each as its own file.")
+        values = [*lists] or values
+    for start, value in values:
+        yield from _values(text, start + 1, "]") if type(value) is list else [(start, value)]
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, str) else _dump(value)
+
+
+def _dump(value: object) -> str:
+    if isinstance(value, _Number):
+        return str(value)
+    if isinstance(value, _Object):
+        return "{" + ", ".join(f"{_dump(key)}: {_dump(item)}" for key, item in value) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_dump, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,139 @@
+"""Writing private files, and tables that Excel opens correctly."""
+
+import csv
+import errno
+import io
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.files.formulas import guard
+
+Cell = str | int | float | None
+Rows = Iterable[Sequence[Cell]]
+
+TABLE_SUFFIXES = (".csv", ".xlsx", ".jsonl")
+EXCEL_CELL_LENGTH = 32_767
+EXCEL_ROWS = 1_048_576
+
+
+def check_target(path: Path, force: bool = False, suffixes: Sequence[str] = ()) -> None:
+    """Refuse a file that could not be written, before any work goes into its content."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} cannot be written. End its name with {' or '.join(suffixes)}.")
+    with _writing(path):
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}. Create it, or choose another.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is a folder or a device. Give the name of a file.")
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"The folder {path.parent} is read-only. Choose another.")
+
+
+@contextmanager
+def private_file(path: Path, *, force: bool = False) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, and that takes its name only once it is complete."""
+    check_target(path, force)
+    with _writing(path):
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".robust-icl-", suffix=".part")
+        partial = Path(name)
+        try:
+            # The descriptor stays ours, so that a caller's text wrapper may close the file.
+            try:
+                with os.fdopen(descriptor, "wb", closefd=False) as file:
+                    yield file
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+            check_target(path, force)  # another program may have taken the name meanwhile
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Rows, *, force: bool = False) -> int:
+    """Write a table in the format that the name ends with, and return the number of rows."""
+    check_target(path, force, TABLE_SUFFIXES)
+    write = {".csv": _write_csv, ".xlsx": _write_xlsx, ".jsonl": _write_jsonl}[path.suffix.lower()]
+    with private_file(path, force=force) as file:
+        return write(file, columns, rows)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusals to write into messages."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            advice = "the disk is full. Free some space, or choose another disk"
+        else:
+            advice = f"{error.strerror}. Close it if it is open in Excel, or choose another place"
+        raise InputError(f"{path} was not written: {advice}.") from None
+
+
+def _write_csv(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
+    count = 0
+    # Without the byte order mark, Excel reads UTF-8 as Windows-1252.
+    with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(map(guard, columns))
+        for row in rows:
+            writer.writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
+            count += 1
+    return count
+
+
+def _write_jsonl(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
+    count = 0
+    for row in rows:
+        line = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
+        file.write(f"{line}\n".encode())
+        count += 1
+    return count
+
+
+def _write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
+    import xlsxwriter  # type: ignore[import-untyped]
+
+    # Otherwise each sheet, notes and all, passes through the system's temporary folder.
+    packed = io.BytesIO()
+    book = xlsxwriter.Workbook(packed, {"in_memory": True, "nan_inf_to_errors": True})
+    sheet = book.add_worksheet()
+    # The Text format also keeps what is typed later, such as the label 1-2, from becoming a date.
+    as_text = book.add_format({"num_format": "@"})
+    heading = book.add_format({"num_format": "@", "bold": True})
+    number = 0
+    for number, row in enumerate(chain([columns], rows)):
+        if number == EXCEL_ROWS:
+            raise InputError(f"A sheet holds {EXCEL_ROWS:,} rows at most. Use .csv or .jsonl.")
+        for index, cell in enumerate(row):
+            style = as_text if number else heading
+            if isinstance(cell, int | float):
+                sheet.write_number(number, index, cell)
+            elif not cell:
+                sheet.write_blank(number, index, None, style)
+            elif len(cell.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
+                raise InputError(
+                    f"Row {number + 1} has more in {columns[index]!r} than the "
+                    f"{EXCEL_CELL_LENGTH:,} characters of an Excel cell. Use .csv or .jsonl."
+                )
+            elif cell.startswith("<r>") and cell.endswith("</r>"):
+                # XlsxWriter would take this for its own XML and write it unescaped.
+                sheet.write_rich_string(number, index, cell[0], cell[1], cell[2:], style)
+            else:
+                sheet.write_string(number, index, cell, style)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, number, len(columns) - 1)
+    sheet.autofit(400)
+    book.close()
+    file.write(packed.getbuffer())
+    return number
