@@ -1,0 +1,49 @@
+"""Small operations on tables that have a row for each text and a column for each label."""
+
+import numpy as np
+
+from robust_icl_tui.method.evidence import Floats, Ints
+
+TINY = 1e-12
+
+
+def normalized(table: Floats) -> Floats:
+    shares: Floats = table / np.maximum(row_sums(table), TINY**2)[..., None]
+    return shares
+
+
+def row_sums(table: Floats) -> Floats:
+    # Several times as fast as sum(axis=-1) on narrow tables.
+    return table @ np.ones(table.shape[-1], table.dtype)
+
+
+def softmax(logits: Floats) -> Floats:
+    return normalized(np.exp(logits - logits.max(axis=-1, keepdims=True)))
+
+
+def log(values: Floats) -> Floats:
+    """The logarithm, kept finite at zero."""
+    return np.log(np.maximum(values, TINY))
+
+
+def log_sum_exp(values: Floats) -> Floats:
+    top = values.max(axis=-1)
+    total: Floats = top + np.log(np.exp(values - top[..., None]).sum(axis=-1))
+    return total
+
+
+def one_hot(labels: Ints, n_labels: int) -> Floats:
+    return np.eye(n_labels, dtype=np.float32)[labels]
+
+
+def at(table: Floats, labels: Ints) -> Floats:
+    """Each row's entry for its own label."""
+    return table[np.arange(len(labels)), labels]
+
+
+def sum_by(groups: Ints, table: Floats, n_groups: int) -> Floats:
+    """The sum of the rows in each group."""
+    width = table.shape[1]
+    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    sums = np.bincount(cells, table.ravel(), n_groups * width)
+    return sums.reshape(n_groups, width).astype(np.float32)
