@@ -57,7 +57,7 @@ def _install(target: Path, build: Callable[[Path], Path]) -> None:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             step = "Free some space and run the command again"
         else:
-            step = "Run the command again once that is put right"
+            step = "Check the folder's rights and free space and run the command again"
         raise ModelError(
             f"{target} cannot be written: {error.strerror or error}. "
             f"{step}, or set ROBUST_ICL_HOME to another folder."

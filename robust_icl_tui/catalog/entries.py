@@ -103,16 +103,16 @@ CATALOGUE = (
     Entry(
         "flan-t5-base",
         "Google's small encoder-decoder; for short prompts",
-        size_gb=0.3,
+        size_gb=0.18,
         memory_gb=2,
-        origins=(Converted("google/flan-t5-base", "Q8_0"),),
+        origins=(Converted("google/flan-t5-base", "Q4_K_M"),),
     ),
     Entry(
         "flan-t5-xl",
         "Google's 3B encoder-decoder; for short prompts",
-        size_gb=3.1,
+        size_gb=1.8,
         memory_gb=6,
-        origins=(Converted("google/flan-t5-xl", "Q8_0"),),
+        origins=(Converted("google/flan-t5-xl", "Q4_K_M"),),
     ),
 )
 

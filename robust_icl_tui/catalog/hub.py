@@ -33,7 +33,10 @@ class Repository:
     def files(self, patterns: Sequence[str], skip: Sequence[str] = ()) -> list[RepoFile]:
         """The files that match one of `patterns` and none of `skip`."""
         with self._explained():
-            tree = HfApi().list_repo_tree(
+            api = HfApi()
+            # With no network this fails at once, where the listing would retry for half a minute.
+            api.repo_info(self.name, repo_type=self.kind, revision=self.revision)
+            tree = api.list_repo_tree(
                 self.name, recursive=True, repo_type=self.kind, revision=self.revision
             )
             files = [
