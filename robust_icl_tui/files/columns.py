@@ -26,6 +26,8 @@ _PREDICTED_LABEL = name_key("predicted_label")
 
 @dataclass(frozen=True)
 class Columns:
+    """Column names by role. Given as None, a role is guessed; given as "", it is left unused."""
+
     text: tuple[str, ...] = ()
     label: str | None = None
     id: str | None = None
@@ -77,6 +79,8 @@ def _match(table: Table, kind: Kind, given: Columns) -> tuple[Columns, list[str]
                 problems.append(f"has no column {name!r}. {listing} Check --{role}-column.")
 
     for role in (role for role in _ROLES[kind] if not given.of(role)):
+        if getattr(given, role) == "" and role not in _REQUIRED[kind]:
+            continue
         taken = {name for names in found.values() for name in names}
         candidates = _candidates([c for c in table.columns if c not in taken], kind, role)
         if len(candidates) == 1:

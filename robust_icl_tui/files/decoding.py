@@ -47,8 +47,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         check_file(path)
         content = path.read_bytes()
     text = _decode_as(path, content, encoding) if encoding else _decode(content)
-    # A note may hold a stray NUL; one character in twenty means that this is not text.
-    if text is None or len(_CONTROL.findall(text[:4000])) > max(3, len(text[:4000]) // 20):
+    if text is None or _is_binary(text):
         raise InputError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             'Save it as "CSV UTF-8" or .xlsx, or name its encoding with --encoding.'
@@ -56,13 +55,21 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return text.lstrip("\ufeff")
 
 
+def _is_binary(text: str) -> bool:
+    """A note may hold a stray NUL, but no header or first line is strewn with control codes."""
+    first = text[:1000].partition("\n")[0].strip("\0")
+    return len(_CONTROL.findall(first)) > max(1, len(first) // 20)
+
+
 def _decode(content: bytes) -> str | None:
     import charset_normalizer
 
     # The default threshold rejects short files, and notes rich in symbols, as noise.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
+    )
+    # The library's own ranking can prefer Windows-1252 for valid UTF-8, so go by our order.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     return None if match is None else str(match)
 
 

@@ -2,13 +2,14 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from robust_icl_tui.files.formulas import unguard
-from robust_icl_tui.files.grid import Header, Line, build_table, find_header, opening, width
+from robust_icl_tui.files.grid import Header, Line, build_table, find_header, opening, titles, width
 from robust_icl_tui.files.table import Table, fault
 
 SEPARATORS = ",;\t|"
@@ -26,8 +27,9 @@ def read_delimited(path: Path, text: str, expected: frozenset[str]) -> Table:
     separator, header = _find_layout(path, text, separators, expected)
     lines = list(_parse(path, text, separator))
     if header and separator != _NO_SEPARATOR:
-        body = [line for line in lines if line[0] > header.line]
-        _check_lengths(path, header, body)
+        body = [line for line in lines if line[0] > header.line and width(line[1])]
+        _check_long_rows(path, header, body)
+        _check_split_rows(path, len(header.cells), body)
         _check_swallowed_rows(path, separator, len(header.cells), body)
     return build_table(path, header, lines)
 
@@ -49,10 +51,13 @@ def _find_layout(
     path: Path, text: str, separators: str, expected: frozenset[str]
 ) -> tuple[str, Header | None]:
     """The separator under which some line looks most like a header, and that header."""
+    openings = {s: opening(_parse(path, text, s, strict=False)) for s in separators}
+    # Under a wrong separator every line is one cell, and a title could pass for the header.
+    skipped = {line for lines in openings.values() for line in titles(lines, expected)}
     layouts = [
         (separator, header)
-        for separator in separators
-        if (header := find_header(opening(_parse(path, text, separator, strict=False)), expected))
+        for separator, lines in openings.items()
+        if (header := find_header([line for line in lines if line[0] not in skipped], expected))
     ]
     if not layouts:
         return separators[0], None
@@ -64,15 +69,36 @@ def _merit(header: Header) -> tuple[int, ...]:
     return (*header.merit, -header.line, len(header.cells))
 
 
-def _check_lengths(path: Path, header: Header, body: Sequence[Line]) -> None:
+def _check_long_rows(path: Path, header: Header, body: Sequence[Line]) -> None:
+    """Refuse a row whose cells an unquoted separator has pushed to the right."""
     count = len(header.cells)
+    lengths = Counter(len(cells) for _, cells in body)
+    usual = min(lengths, key=lambda length: (-lengths[length], length), default=count)
+    # Where the last column is often empty, what is pushed over the edge may be an empty cell.
+    ends_empty = any(not width(cells[count - 1 :]) for _, cells in body)
     for number, cells in body:
-        if width(cells[count:]):
+        edge = count - 1 if ends_empty and len(cells) > max(count, usual) else count
+        if width(cells[edge:]):
             raise fault(
                 path,
                 number,
                 f"the row has {len(cells)} cells, and the header on line {header.line} has "
                 f"{count}. Put quotes around any text that holds the separator.",
+            )
+
+
+def _check_split_rows(path: Path, count: int, body: Sequence[Line]) -> None:
+    """Refuse short lines that add up to one row, which an unquoted line break has cut apart."""
+    runs = [list(run) for short, run in groupby(body, lambda row: len(row[1]) < count) if short]
+    if sum(map(len, runs)) == len(body):
+        return  # the file leaves out its empty last cells
+    for run in runs:
+        if sum(len(cells) - 1 for _, cells in run) == count - 1:
+            raise fault(
+                path,
+                run[0][0],
+                f"one row seems to be split over {len(run)} lines. Put quotes around text that "
+                f"has line breaks, or give each line its {count} cells.",
             )
 
 

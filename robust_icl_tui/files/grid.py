@@ -35,18 +35,30 @@ def opening(lines: Iterable[Line]) -> list[Line]:
     return list(islice((line for line in lines if width(line[1])), HEADER_SEARCH))
 
 
+def titles(lines: Sequence[Line], expected: frozenset[str]) -> set[int]:
+    """Lines of one cell, such as "Notes", that stand above a whole table and so are no header."""
+    first = next((index for index, (_, cells) in enumerate(lines) if width(cells) > 1), len(lines))
+    table = [cells for _, cells in lines[first:]]
+    if len(table) < 2 or len(set(map(len, table))) > 1 or _name_share(table[0]) < 1:
+        return set()
+    certain = expected | {"text"}
+    return {line for line, cells in lines[:first] if name_key("".join(cells)) not in certain}
+
+
 def find_header(lines: Sequence[Line], expected: frozenset[str]) -> Header | None:
     """The line with the most known column names, or else the first that is not a title."""
+    skipped = titles(lines, expected)
+    lines = [line for line in lines if line[0] not in skipped]
     widths = [width(cells) for _, cells in lines]
     headers = []
     for index, (number, cells) in enumerate(lines):
         keys = {name_key(cell) for cell in cells if len(cell) < 500}
         known = len(keys & KNOWN) + 2 * len(keys & expected)
-        if known == 1 and index and _may_be_data(cells, widths[index], max(widths[:index])):
+        if index and not keys & expected and _may_be_data(cells, known, max(widths[:index])):
             known = 0
         below = [other for _, other in lines[index + 1 :]]
         fitting = sum(len(other) >= widths[index] for other in below)
-        span = widths[index] if 2 * fitting >= len(below) else 0
+        span = widths[index] if 2 * fitting >= max(len(below), 1) else 0
         headers.append(Header(number, cells, (known, span)))
     best = max(headers, key=lambda header: header.merit, default=None)
     if best is None or best.merit[0]:
@@ -55,11 +67,15 @@ def find_header(lines: Sequence[Line], expected: frozenset[str]) -> Header | Non
     return next(h for h, filled in zip(headers, widths, strict=True) if 2 * filled > usual)
 
 
-def _may_be_data(cells: Sequence[str], filled: int, widest_above: int) -> bool:
-    """One known name proves little: a row of data can have "Report" as its label."""
-    if widest_above > 1:
-        return widest_above >= filled
-    return 2 * sum(looks_like_name(cell.strip()) for cell in cells if cell.strip()) <= filled
+def _may_be_data(cells: Sequence[str], known: int, widest_above: int) -> bool:
+    """Known names alone prove little: a row can have the label "Report" and the source "Clinic"."""
+    if width(cells) > widest_above:
+        return _name_share(cells) <= 0.5
+    return _name_share(cells) < 1 or (known < 2 and widest_above > 1)
+
+
+def _name_share(cells: Sequence[str]) -> float:
+    return sum(looks_like_name(cell.strip()) for cell in cells if cell.strip()) / width(cells)
 
 
 def build_table(path: Path, header: Header | None, lines: Iterable[Line]) -> Table:

@@ -93,7 +93,12 @@ def _records(path: Path, text: str) -> Iterator[tuple[int, object]]:
         ]
         if len(lists) > 1:
             raise InputError(f"{path} holds several lists of rows. Save each as its own file.")
-        values = [*lists] or values
+        if not lists and values[0][1] and all(isinstance(v, list) for _, v in values[0][1]):
+            raise InputError(
+                f'{path} is not laid out in rows. Save it as a list such as [{{"text": "…"}}].'
+            )
+        if "text" not in dict(values[0][1]):
+            values = [*lists] or values
     for start, value in values:
         yield from _values(text, start + 1, "]") if type(value) is list else [(start, value)]
 

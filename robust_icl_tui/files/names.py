@@ -52,7 +52,8 @@ KNOWN = frozenset({REVIEW_LABEL}).union(
 
 def looks_like_name(cell: str) -> bool:
     """Whether a cell is more like a column's name than like a note."""
-    return len(cell) <= 40 and len(cell.split()) <= 4 and cell.isprintable() and cell[-1:] != "."
+    is_short = len(cell) <= 40 and len(cell.split()) <= 4
+    return is_short and cell.isprintable() and not cell.endswith(".") and not cell.isdigit()
 
 
 def list_columns(columns: Iterable[str]) -> str:

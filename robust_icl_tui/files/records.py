@@ -1,6 +1,7 @@
 """Turning a file's rows into examples, notes or reviews, with every row accounted for."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from robust_icl_tui.files.table import Row, Table, storable
 from robust_icl_tui.task import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH, Text
 
 _LINE_END = re.compile(r"\r+\n|\r")
-_INVISIBLE = "\ufeff\u200b"  # pasted from web pages, and not space to str.strip
+_PADDING = "\ufeff\u200b\0"  # left by web pages and fixed-width exports, and not space to strip()
+# Excel takes a note that starts with - or = for a formula, and saves one of these in its place.
+_EXCEL_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,9 +94,9 @@ def table_records(table: Table, kind: Kind, given: Columns) -> Records:
 
 
 def _record(row: Row, kind: Kind, columns: Columns, extras: tuple[str, ...], place: str) -> Record:
-    if all(_value(row, name) == name for name in row.cells):
+    if all(_typed(row, name) == name for name in row.cells):
         raise InputError("the row repeats the header")
-    own_id, label = _value(row, columns.id), _value(row, columns.label)
+    own_id, label = _typed(row, columns.id), _value(row, columns.label)
     text = None if kind == "reviews" else _text(row, columns)
     if kind == "reviews" and not own_id:
         raise InputError("the id is empty")
@@ -101,7 +104,7 @@ def _record(row: Row, kind: Kind, columns: Columns, extras: tuple[str, ...], pla
         raise InputError("the label is empty")
     if label and text and text.choices:
         label = choice_letter(label, text.choices, is_index=columns.label in row.numbers)
-    if len(label) > MAX_LABEL_LENGTH:
+    if kind == "examples" and len(label) > MAX_LABEL_LENGTH:
         raise InputError(f"the label has over {MAX_LABEL_LENGTH} characters")
     return Record(
         line=row.line,
@@ -119,6 +122,8 @@ def _text(row: Row, columns: Columns) -> Text:
     values = [_LINE_END.sub("\n", _value(row, name)) for name in columns.text]
     if not any(values):
         raise InputError("the text is empty")
+    if _EXCEL_ERRORS.intersection(values):
+        raise InputError("the text is only an Excel error; the note itself is not in the file")
     choices = parse_choices(_value(row, columns.choices)) if columns.choices else ()
     if sum(map(len, (*values, *choices))) > MAX_TEXT_LENGTH:
         raise InputError(f"the text has over {MAX_TEXT_LENGTH:,} characters")
@@ -126,5 +131,10 @@ def _text(row: Row, columns: Columns) -> Text:
     return Text(tuple(zip(names, values, strict=True)), choices)
 
 
+def _typed(row: Row, column: str | None) -> str:
+    return row.cells[column].strip().strip(_PADDING).strip() if column else ""
+
+
 def _value(row: Row, column: str | None) -> str:
-    return row.cells[column].strip().strip(_INVISIBLE).strip() if column else ""
+    """A cell with its accents composed, so that a Mac's é and Windows' é are one letter."""
+    return unicodedata.normalize("NFC", _typed(row, column))

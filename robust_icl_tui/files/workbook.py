@@ -20,7 +20,8 @@ from robust_icl_tui.task import fold
 
 MAX_UNPACKED_BYTES = 2_000_000_000
 # openpyxl has no error of its own for a damaged file: it lets out whatever it meets.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, TypeError, ValueError)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_DAMAGE = (*_BAD_ARCHIVE, ParseError, LookupError, TypeError, ValueError)
 
 
 def visible_sheets(path: Path) -> list[str]:

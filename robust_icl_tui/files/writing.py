@@ -84,8 +84,8 @@ def _write_csv(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
     count = 0
     # Without the byte order mark, Excel reads UTF-8 as Windows-1252.
     with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
-        writer = csv.writer(text)
-        writer.writerow(map(guard, columns))
+        csv.writer(text).writerow(map(guard, columns))
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         for row in rows:
             writer.writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
             count += 1
