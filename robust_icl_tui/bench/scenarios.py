@@ -151,10 +151,12 @@ def _enrich(
     """Make the rarer label half of the examples and a twentieth of the notes."""
     if len(dataset.task.labels) != 2:
         raise InputError(f"'enriched' needs two labels, unlike {dataset.name}. Try 'd1'.")
-    rare, common = sorted(([i for i in train if i.truth == label] for label in (0, 1)), key=len)
+    positive = min((0, 1), key=[item.truth for item in train].count)
+    rare = [item for item in train if item.truth == positive]
+    common = [item for item in train if item.truth != positive]
     half = min(size // 2, len(rare))
-    positives = [note for note in notes if note.truth != common[0].truth]
-    negatives = [note for note in notes if note.truth == common[0].truth]
+    positives = [note for note in notes if note.truth == positive]
+    negatives = [note for note in notes if note.truth != positive]
     odds = ENRICHED_NOTES / (1 - ENRICHED_NOTES)
     positives = positives[: round(len(negatives) * odds)]
     negatives = negatives[: round(len(positives) / odds)]

@@ -17,7 +17,8 @@ LIMIT = 0.002
 PRIOR_RIGHT, PRIOR_WRONG = 0.5, 0.1
 HABIT_PRIOR = 2.0
 """A habit's row starts from this many examples, spread as the accuracy spreads them."""
-HABIT_LOG_ODDS = 4.0
+HABIT_LOG_ODDS = 3.0
+SWAP_RATE = 0.95
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Confusion:
         return table[self.columns.of_example]
 
     def ways(self, beliefs: Floats) -> "Ways":
-        """Split each given label's chance, under `beliefs` about the truth, by how it came about."""
+        """Split each given label's chance, under these beliefs, by how it came about."""
         columns = self.columns
         labels = columns.labels[columns.of_example]
         habits = self.habits[columns.sources]
@@ -82,20 +83,40 @@ class Confusion:
             accuracy = np.clip(accuracy, LIMIT, 1 - LIMIT)
         return replace(self, accuracy=accuracy)
 
-    def with_habits(self, posterior: Floats) -> "Confusion":
-        """Keep the rows that a Dirichlet prior explains far better than the accuracy does."""
-        from scipy.special import gammaln
-
+    def with_habits(self, beliefs: Floats) -> "Confusion":
+        """Keep the rows that explain the given labels far better than the accuracy does."""
         columns, (n_sources, n_labels) = self.columns, self.habits.shape
-        counts = sum_by(columns.of_example, posterior, len(columns.labels))
-        totals = sum_by(columns.sources, counts, n_sources)
-        plain = self._plain_rates()
+        examples, sources, plain = columns.of_example, columns.sources, self._plain_rates()
+        joint = beliefs * self.likelihood()
+        chance = row_sums(joint)[:, None] + TINY
+        others = np.maximum(chance - joint, 0) + TINY
+
+        def fit(rates: Floats) -> Floats:
+            """(columns, K) The log-likelihood, were one true label to have these rates."""
+            return sum_by(examples, np.log(others + beliefs * rates[examples]), len(sources))
+
+        # One candidate is the row as the posterior counts it, charged for by a Dirichlet prior.
+        counts = sum_by(examples, joint / chance, len(sources))
+        totals = sum_by(sources, counts, n_sources)
         prior = HABIT_PRIOR * (plain + 1 / n_labels) / 2
-        gains = gammaln(counts + prior) - gammaln(prior) - counts * log(plain)
-        gain = sum_by(columns.sources, gains, n_sources)
-        gain += gammaln(HABIT_PRIOR) - gammaln(totals + HABIT_PRIOR)
-        rates = (counts + prior) / (totals[columns.sources] + HABIT_PRIOR)
-        return replace(self, habits=gain > HABIT_LOG_ODDS, rates=rates)
+        counted = (counts + prior) / (totals[sources] + HABIT_PRIOR)
+        cost = counts * log(counted) - _log_rising(prior, counts)
+        counted_fit = sum_by(sources, fit(counted) - cost, n_sources)
+        counted_fit -= _log_rising(np.array(HABIT_PRIOR), totals)
+
+        # The other is an outright swap, which the counts hide once the voter has half learned it.
+        stray = np.full_like(plain, (1 - SWAP_RATE) / max(n_labels - 1, 1))
+        strays = fit(stray)
+        gains = fit(np.full_like(plain, SWAP_RATE)) - strays
+        gains[np.arange(len(sources)), columns.labels] = -np.inf
+        best = np.full(self.habits.shape, -np.inf, np.float32)
+        np.maximum.at(best, sources, gains)
+        swap_fit = sum_by(sources, strays, n_sources) + best - np.log(n_labels)
+        swapped = np.where(gains == best[sources], SWAP_RATE, stray)
+
+        gain = np.maximum(swap_fit, counted_fit) - sum_by(sources, fit(plain), n_sources)
+        rates = np.where((swap_fit > counted_fit)[sources], swapped, counted)
+        return replace(self, habits=gain > HABIT_LOG_ODDS, rates=rates.astype(np.float32))
 
     def _plain_rates(self) -> Floats:
         n_labels = self.habits.shape[1]
@@ -116,3 +137,10 @@ class Ways:
 
     def chance(self, accuracy: Floats) -> Floats:
         return accuracy * (self.right - self.wrong) + (self.wrong + self.habit + TINY)
+
+
+def _log_rising(start: Floats, steps: Floats) -> Floats:
+    """The logarithm of the rising factorial."""
+    from scipy.special import gammaln
+
+    return np.asarray(gammaln(start + steps) - gammaln(start))

@@ -13,7 +13,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Evidence:
-    """n examples, m reviewed notes and u other notes, with K labels and d-dimensional embeddings."""
+    """n examples from S sources, m reviews, u other notes, K labels and d dimensions."""
 
     n_labels: int
     n_sources: int

@@ -10,16 +10,18 @@ import numpy as np
 
 from robust_icl_tui.method.confusion import Ways
 from robust_icl_tui.method.evidence import Evidence, Floats
-from robust_icl_tui.method.rowwise import TINY, log_sum_exp, normalized, softmax, sum_by
+from robust_icl_tui.method.rowwise import TINY, log, log_sum_exp, normalized, softmax, sum_by
 
 ACCURACIES = np.linspace(0.001, 0.999, 41, dtype=np.float32)
 SHARES = np.linspace(0, 1, 201)
 SURELY_RIGHT, SURELY_WRONG = 0.2, 0.1
 """The prior chance that a source is wholly right, or wholly wrong."""
-VERIFIED_WORTH = 2.0
+VERIFIED_WORTH = 4.0
 """Verified examples were picked, so together they say as much about the rest as this many."""
-SLACK = 0.025
+SLACK = 0.03
 """The deviation allowed for what the model leaves out, on labels that are not verified."""
+HERDING = 0.15
+"""The variance added for each label on a shared text: people err on the same texts."""
 TAIL = 0.05
 
 
@@ -50,9 +52,10 @@ def accuracy_prior(evidence: Evidence) -> Floats:
     checked, confirmed = _verified_counts(evidence)
     worth = np.minimum(1, VERIFIED_WORTH / np.maximum(checked, 1))
     hedged = 0.1 + 0.8 * ACCURACIES
-    logs: Floats = np.log(prior) + np.outer(worth * confirmed, np.log(hedged))
+    logs = np.log(prior) + np.outer(worth * confirmed, np.log(hedged))
     logs += np.outer(worth * (checked - confirmed), np.log(1 - hedged))
-    return logs - log_sum_exp(logs)[:, None]
+    # As likely as not they say nothing, as when the user corrects every mistake in sight.
+    return log((softmax(logs) + prior) / 2)
 
 
 def profile(evidence: Evidence, ways: Ways) -> Profile:
@@ -81,6 +84,9 @@ def cumulative(evidence: Evidence, profiles: list[Profile], posterior: Floats) -
     variance = np.maximum((versions * variances).sum(axis=0), 0)
 
     checked, confirmed = _verified_counts(evidence)
+    _, text, copies = np.unique(evidence.texts, return_inverse=True, return_counts=True)
+    shared = (copies[text] > 1) & (evidence.verified < 0)
+    variance += HERDING * np.bincount(evidence.sources, shared, evidence.n_sources)[:, None]
     source, _ = cell = np.nonzero(weights > 1e-4)
     sizes = np.maximum(evidence.sizes, 1)[source]
     mean = (right[cell] + confirmed[source]) / sizes
@@ -93,9 +99,10 @@ def cumulative(evidence: Evidence, profiles: list[Profile], posterior: Floats) -
 
 
 def summarize(below: Floats) -> tuple[Floats, Floats, Floats]:
-    """The median and the ends of the 90% interval."""
-    middle, low, high = (SHARES[(below >= level).argmax(axis=1)] for level in (0.5, TAIL, 1 - TAIL))
-    return middle, low, high
+    """The mean and the 90% interval. An end within the slack of 0 or 1 goes there."""
+    low, high = (SHARES[(below >= level).argmax(axis=1)] for level in (TAIL, 1 - TAIL))
+    low, high = np.where(low <= SLACK, 0, low), np.where(high >= 1 - SLACK, 1, high)
+    return np.clip(np.diff(below, prepend=0) @ SHARES, low, high), low, high
 
 
 def _verified_counts(evidence: Evidence) -> tuple[Floats, Floats]:

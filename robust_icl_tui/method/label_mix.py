@@ -3,10 +3,10 @@
 import numpy as np
 
 from robust_icl_tui.method.evidence import Evidence, Floats, Ints
-from robust_icl_tui.method.rowwise import TINY, normalized, sum_by
+from robust_icl_tui.method.rowwise import TINY, normalized, one_hot, sum_by
 
 STEPS = 100
-PRIOR_NOTES = 4.0
+PRIOR_NOTES = 2.0
 """The examples' mix counts for this many notes, and for one more for each label."""
 UNLIKE_DEVIATIONS = 5.0
 
@@ -26,6 +26,17 @@ def estimate_mix(evidence: Evidence, example_mix: Floats, notes: Floats) -> Floa
         expected = mix * ((1 / np.maximum(ratios @ mix, TINY)) @ ratios)
         mix = _with_stated(normalized(known + expected), evidence.stated_mix)
     return mix
+
+
+def held_out_mixes(evidence: Evidence, mix: Floats, notes: Floats) -> Floats:
+    """(m, K) About what the mix would be without each review, which must not predict itself."""
+    n_labels = evidence.n_labels
+    explained = notes.var(axis=0).sum() / max(1 - mix @ mix, TINY) if len(notes) else 0.0
+    worth = evidence.review_fair.sum() + PRIOR_NOTES + n_labels + explained * len(notes)
+    own = one_hot(evidence.review_labels, n_labels) * evidence.review_fair[:, None]
+    if evidence.stated_mix is not None:
+        own = own * np.isnan(evidence.stated_mix)
+    return normalized(np.maximum(mix - own / worth, mix / 10))
 
 
 def _with_stated(mix: Floats, stated: Floats | None) -> Floats:

@@ -1,4 +1,4 @@
-"""Gather examples and reviews into one row for each distinct text, so copies are held out as one."""
+"""Gather examples and reviews into a row for each text, so that copies are held out as one."""
 
 from dataclasses import dataclass
 

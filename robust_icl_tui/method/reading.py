@@ -1,7 +1,8 @@
 """One self-consistent reading of the examples: their true labels, each source's errors, a voter.
 
-Each round fits the ridge to what the labels are believed to be, and then asks how well each
-source agrees with its leave-one-out scores. Which reading this settles on depends on the start.
+Each round fits the ridge to the labels, weighted by source, and then asks how well each source
+agrees with its leave-one-out scores. No target depends on a score, so no label can vouch for
+itself through its neighbours. Which reading this settles on depends on the start.
 """
 
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from robust_icl_tui.method.confusion import Confusion
-from robust_icl_tui.method.evidence import Evidence, Floats
+from robust_icl_tui.method.evidence import Evidence, Floats, Ints
 from robust_icl_tui.method.label_mix import unlike_groups
 from robust_icl_tui.method.pool import Pool
 from robust_icl_tui.method.ridge import fit_ridge
@@ -26,10 +27,15 @@ from robust_icl_tui.method.rowwise import (
 from robust_icl_tui.method.voter import Voter
 
 STEPS = 5
-SELF_TRAINING = 0.1
-"""The weight of a row whose label says nothing, and which so repeats the voter's own belief."""
+POWER = 1.25
+"""Above 1, because a noisy source's targets are also less like each other than a clean one's."""
 RARITY = 0.5
 """Ridge shrinks a rare label's scores most. They are divided by its share to this power."""
+UNSEEN = 0.2
+"""Every label counts as seen this often, so that one with no examples stays possible."""
+DAMPING = 0.8
+REVIEW_LUCK = 10.0
+"""Starts are chosen to suit the reviews, so this many nats of their signal do not count."""
 START_SHARPNESS = 3.0
 SHARPNESS_SPREAD = 1.0
 """The prior deviation of the sharpness's logarithm."""
@@ -87,13 +93,44 @@ class Reading:
     def posterior(self) -> Floats:
         return normalized((self.prior + TINY) * self.likelihood)
 
+    @cached_property
+    def signal(self) -> float:
+        """How much better the embeddings predict the labels than the mix does, in nats."""
+        likelihood = self.likelihood
+        gains = log(row_sums(self.held_out * likelihood) / (likelihood @ self.mix))
+        reviews = float(gains[self.pool.reviewed].sum())
+        return float(gains.sum()) - min(max(reviews, 0), REVIEW_LUCK)
+
+    @cached_property
+    def clarity(self) -> float:
+        """The signal, and what sources that labelled the same texts add by agreeing."""
+        shared = self.pool.shared
+        if not len(shared):
+            return self.signal
+        likelihood = self.confusion.likelihood()[shared]
+        together = row_sums(self.beliefs(self.prior)[shared] * likelihood)
+        alone = row_sums(self.prior[self.pool.example_rows[shared]] * likelihood)
+        return self.signal + max(float(log(together / alone).sum()), 0)
+
+    def rescaled(self, factor: float, mix: Floats) -> "Reading":
+        """The voter made sharper or blunter, with its bias moved to keep this label mix."""
+        reading = replace(self, sharpness=factor * self.sharpness)
+        for _ in range(2):
+            reading = replace(reading, bias=reading.bias + log(mix / reading.mix))
+        return reading
+
+    @cached_property
+    def _other_copies(self) -> Floats:
+        """For each example with copies, the testimony without its own label."""
+        shared = self.pool.shared
+        return self.testimony[self.pool.example_rows[shared]] / self.confusion.likelihood()[shared]
+
     def beliefs(self, prior: Floats) -> Floats:
         """(n, K) Each example's true label by `prior` and other sources' labels, not its own."""
         rows, shared = self.pool.example_rows, self.pool.shared
         beliefs = prior[rows]
         if len(shared):
-            others = self.testimony[rows[shared]] / self.confusion.likelihood()[shared]
-            beliefs[shared] = normalized(beliefs[shared] * others)
+            beliefs[shared] = normalized(beliefs[shared] * self._other_copies)
         return beliefs
 
     def voter(self, mix: Floats) -> Voter:
@@ -103,7 +140,10 @@ class Reading:
 
 
 def begin(evidence: Evidence, pool: Pool, credit: Floats) -> Reading:
-    """The first round, believing each source as far as its `credit`, from 0 to 1."""
+    """The first round, believing each source as far as its `credit`: 1 fully, 0 not at all.
+
+    With two labels, -1 believes the opposite of what the source says.
+    """
     n_labels = evidence.n_labels
     accuracy = np.clip(1 / n_labels + credit * (0.9 - 1 / n_labels), 0.01, 0.99)
     flat = np.zeros(n_labels, np.float32)
@@ -116,29 +156,30 @@ def begin(evidence: Evidence, pool: Pool, credit: Floats) -> Reading:
         bias=flat,
         leanings=np.zeros((pool.n_groups, n_labels), np.float32),
     )
-    return _settle(_retrain(blank, self_training=0.0))
+    return _settle(_learn_labels(blank), find_habits=False)
 
 
 def refine(reading: Reading) -> Reading:
     """One more round."""
-    return _settle(_retrain(reading, SELF_TRAINING))
+    return _settle(_learn_labels(reading), find_habits=True)
 
 
-def _retrain(reading: Reading, self_training: float) -> Reading:
-    """Fit the ridge to what the labels add to the prior, so that it does not just echo itself."""
-    prior, likelihood = reading.prior + TINY, reading.likelihood
-    n_labels = prior.shape[1]
-    excess = likelihood - likelihood.min(axis=1, keepdims=True)
-    telling = row_sums(prior * excess) / row_sums(prior * likelihood)
-    # A label that only rules out one of many leaves the target nearly all prior.
-    ruled_out = n_labels - row_sums(excess) / np.maximum(excess.max(axis=1), TINY)
-    telling *= np.minimum(ruled_out / max(n_labels - 1, 1), 1)
-    echo = self_training * (1 - telling)
-    weights = telling + echo + 1e-6
-    targets = telling[:, None] * normalized(prior * excess) + echo[:, None] * reading.posterior
-    ridge = fit_ridge(reading.pool.embeddings, targets / weights[:, None], weights)
+def _learn_labels(reading: Reading) -> Reading:
+    """Train on the labels alone, each weighted by how much its source tells of the truth."""
+    pool, mix = reading.pool, reading.mix
+    told = normalized(reading.likelihood * mix)
+    explained = 1 - (1 - row_sums(told**2)) / max(1 - float(mix @ mix), TINY)
+    groups = np.where(pool.known >= 0, pool.n_groups - 1, pool.groups)
+    reliability = np.bincount(groups, explained) / np.maximum(np.bincount(groups), 1)
+    weights = np.clip(reliability[groups], 1e-3, 1).astype(np.float32)
+    # Dividing undoes the noise's pull towards the mix, so every source aims at the same truth.
+    return train(reading, mix + (told - mix) / weights[:, None], weights**POWER)
 
-    mix = normalized(targets.sum(axis=0) + 0.5)
+
+def train(reading: Reading, targets: Floats, weights: Floats) -> Reading:
+    """The reading with a new ridge, whose calibration is still the old one."""
+    ridge = fit_ridge(reading.pool.embeddings, targets, weights)
+    mix = normalized(np.maximum(weights @ targets, 0) + 0.5)
     scale = (mix + 2 / weights.sum()) ** -RARITY
     coefficients, scores = ridge.coefficients * scale, ridge.held_out * scale
     bias = reading.bias if reading.bias.any() else log(mix)
@@ -146,32 +187,35 @@ def _retrain(reading: Reading, self_training: float) -> Reading:
     return replace(reading, direction=direction, scores=scores, bias=bias)
 
 
-def _settle(reading: Reading) -> Reading:
+def _settle(reading: Reading, find_habits: bool) -> Reading:
     """With the scores fixed, fit the voter's calibration and the sources' errors in turn."""
     pool = reading.pool
     unlike = unlike_groups(pool.groups, reading.held_out, pool.n_groups)
     for step in range(STEPS):
-        confusion = reading.confusion.with_accuracy(reading.beliefs(reading.prior))
-        if step % 2:
-            confusion = confusion.with_habits(reading.posterior[pool.example_rows])
-        reading = replace(reading, confusion=confusion)
-        prior, posterior = reading.prior, reading.posterior
-        shift = log((posterior.sum(axis=0) + 0.1) / (prior.sum(axis=0) + 0.1))
-        leanings = np.zeros_like(reading.leanings)
-        if len(unlike):
-            found = sum_by(pool.groups, posterior, pool.n_groups)[unlike] + reading.mix
-            expected = sum_by(pool.groups, prior, pool.n_groups)[unlike] + reading.mix
-            leanings[unlike] = reading.leanings[unlike] + log(found / expected) - shift
-        reading = replace(
-            reading, sharpness=_sharpen(reading), bias=reading.bias + shift, leanings=leanings
-        )
+        beliefs = reading.beliefs(reading.prior)
+        confusion = reading.confusion.with_accuracy(beliefs)
+        if find_habits and step % 2:
+            confusion = confusion.with_habits(beliefs)
+        reading = _calibrate(replace(reading, confusion=confusion), unlike)
     return reading
 
 
-def _sharpen(reading: Reading) -> float:
-    """A Fisher scoring step on the logarithm of the sharpness."""
-    surprise = reading.posterior - reading.prior
+def _calibrate(reading: Reading, unlike: Ints) -> Reading:
+    """One step of Fisher scoring for the sharpness and the bias, and of EM for the leanings."""
+    pool, prior, posterior = reading.pool, reading.prior, reading.posterior
+    surprise, n_labels = posterior - prior, prior.shape[1]
+
     slopes = reading.sharpness * row_sums(surprise * reading.scores)
     slope = slopes.sum() - np.log(reading.sharpness / START_SHARPNESS) / SHARPNESS_SPREAD**2
-    step = slope / (slopes @ slopes + 1 / SHARPNESS_SPREAD**2)
-    return float(reading.sharpness * np.exp(np.clip(step, -0.5, 0.5)))
+    step = np.clip(slope / (slopes @ slopes + SHARPNESS_SPREAD**-2), -0.5, 0.5)
+    sharpness = float(reading.sharpness * np.exp(step))
+
+    pull = surprise.sum(axis=0) + UNSEEN * (1 - n_labels * reading.mix)
+    shift = np.clip(DAMPING * pull / ((surprise**2).sum(axis=0) + 0.5), -1, 1) * (1 - 1 / n_labels)
+
+    leanings = np.zeros_like(reading.leanings)
+    if len(unlike):
+        found = sum_by(pool.groups, posterior, pool.n_groups)[unlike] + reading.mix
+        expected = sum_by(pool.groups, prior, pool.n_groups)[unlike] + reading.mix
+        leanings[unlike] = reading.leanings[unlike] + log(found / expected) - shift
+    return replace(reading, sharpness=sharpness, bias=reading.bias + shift, leanings=leanings)

@@ -81,7 +81,7 @@ def judge(evidence: Evidence, referee: Referee) -> Verdict:
     given = one_hot(labels, evidence.n_labels)
     posterior = given * accuracy + (1 - given) * (1 - accuracy) / others[:, None]
     posterior *= referee.base > 0
-    posterior[scored] *= np.tensordot(weights[:, 0].sum(axis=1), referee.versions, 1)
+    posterior[scored] *= np.tensordot(weights.sum(axis=(1, 2)), referee.versions, 1)
     return Verdict(cumulative(evidence, profiles, weights), normalized(posterior), support)
 
 

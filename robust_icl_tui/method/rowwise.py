@@ -5,6 +5,8 @@ import numpy as np
 from robust_icl_tui.method.evidence import Floats, Ints
 
 TINY = 1e-12
+FEW_GROUPS = 32
+"""Up to here, a matrix product sums groups faster than counting does."""
 
 
 def normalized(table: Floats) -> Floats:
@@ -43,6 +45,10 @@ def at(table: Floats, labels: Ints) -> Floats:
 
 def sum_by(groups: Ints, table: Floats, n_groups: int) -> Floats:
     """The sum of the rows in each group."""
+    if n_groups <= FEW_GROUPS:
+        members = (groups == np.arange(n_groups)[:, None]).astype(np.float32)
+        product: Floats = members @ table.astype(np.float32, copy=False)
+        return product
     width = table.shape[1]
     cells = (groups[:, None] * width + np.arange(width)).ravel()
     sums = np.bincount(cells, table.ravel(), n_groups * width)

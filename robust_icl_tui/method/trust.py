@@ -4,17 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robust_icl_tui.method.accounts import find_accounts
+from robust_icl_tui.method.accounts import assess, find_accounts
 from robust_icl_tui.method.evidence import Bools, Evidence, Floats
 from robust_icl_tui.method.intervals import Verdict, summarize
 from robust_icl_tui.method.label_mix import estimate_mix
+from robust_icl_tui.method.polish import polish
 from robust_icl_tui.method.pool import gather
+from robust_icl_tui.method.reading import begin
 from robust_icl_tui.method.referee import Referee, judge
 from robust_icl_tui.method.rowwise import normalized, one_hot, sum_by
 from robust_icl_tui.method.voter import Voter
-from robust_icl_tui.method.weighing import is_informative, weigh_accounts
+from robust_icl_tui.method.weighing import weigh_accounts
 
-SWAP_SHARE, SWAP_EXAMPLES = 0.4, 4.0
+READABLE_NATS = 8.0
+"""A reading less clear than this does not judge the sources at all."""
+INFORMATIVE_PER_TEXT = 0.04
+SWAP_SHARE, SWAP_EXAMPLES, SWAP_WIDTH = 0.4, 4.0, 0.5
+"""A swap is named if it is this common, and its source's interval is no wider than this."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Fit:
     example_held_out: Floats | None = None
     """The voter's leave-one-out probabilities. Like the voter, both assume the notes' mix."""
     informative: bool = False
-    """Whether the embeddings predict the labels well enough to judge the sources."""
+    """Whether the embeddings predict the labels well enough to judge sources with no referee."""
 
     def confusion(self, source: int) -> Floats:
         """(K, K) The expected number of the source's examples, by true and given label."""
@@ -45,6 +51,8 @@ class Fit:
 
     def swaps(self, source: int) -> list[tuple[int, int, float]]:
         """(true, given, share of that true label) for each systematic mistake, commonest first."""
+        if not self.high[source] - self.low[source] <= SWAP_WIDTH:
+            return []
         counts = self.confusion(source)
         shares = normalized(counts)
         named = self.habits[source, :, None] & (shares >= SWAP_SHARE) & (counts >= SWAP_EXAMPLES)
@@ -66,19 +74,25 @@ def fit_trust(evidence: Evidence) -> Fit:
 
     accounts = find_accounts(evidence, pool, referee)
     best = accounts[0]
-    informative = is_informative(best.reading)
-    anchored = judged.any() or len(evidence.review_labels) > 0
-    readable = informative or 2 * len(pool.shared) > len(evidence.labels)
+    informative = best.reading.signal > READABLE_NATS + INFORMATIVE_PER_TEXT * len(pool.known)
+    readable = best.reading.clarity > READABLE_NATS
     if readable:
-        verdict = weigh_accounts(evidence, accounts, verdict)
-    fit = _conclude(evidence, verdict, evidence.sizes > 0 if readable and anchored else judged)
-    held_out = best.held_out()
+        final = assess(evidence, referee, polish(best.reading))
+        verdict = weigh_accounts(evidence, accounts, final.reading, verdict)
+    else:
+        # Among readings this faint, the one that best fits the reviews does so by luck.
+        trust, _, _ = summarize(verdict.below)
+        reading = begin(evidence, pool, trust / trust.max(initial=0.01))
+        final = best = assess(evidence, referee, reading)
+    anchored = readable and (judged.any() or len(evidence.review_labels) > 0)
+    fit = _conclude(evidence, verdict, evidence.sizes > 0 if anchored else judged)
+    held_out = normalized(best.reading.held_out * (final.note_mix / best.reading.mix))
     return replace(
         fit,
-        mix=best.note_mix,
-        habits=best.reading.confusion.habits if readable and anchored else fit.habits,
-        voter=best.reading.voter(best.note_mix),
-        review_held_out=held_out[pool.review_rows],
+        mix=final.note_mix,
+        habits=best.reading.confusion.habits & readable,
+        voter=final.reading.voter(final.note_mix),
+        review_held_out=best.review_held_out,
         example_held_out=held_out[pool.example_rows],
         informative=informative,
     )

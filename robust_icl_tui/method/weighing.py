@@ -1,7 +1,5 @@
 """Join the rival accounts into one verdict, allowing that none of them may be true."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from robust_icl_tui.method.accounts import Account
@@ -9,36 +7,40 @@ from robust_icl_tui.method.evidence import Evidence, Floats
 from robust_icl_tui.method.intervals import Verdict, cumulative, profile, weigh
 from robust_icl_tui.method.pool import Pool
 from robust_icl_tui.method.reading import Reading
-from robust_icl_tui.method.rowwise import at, log, log_sum_exp, normalized, row_sums, softmax
+from robust_icl_tui.method.rowwise import at, log, log_sum_exp, normalized, softmax
 
-SIGNAL_NATS, SIGNAL_PER_TEXT = 6.0, 0.02
 BLIND_LOG_ODDS = -3.0
 """The prior log-odds that what the examples follow has nothing to do with the truth."""
+BLIND_LOG_ODDS_TWO_LABELS = -7.0
+"""Lower, because the one other way to name two labels is already among the accounts."""
+CAUTION = 2.5
+"""The first few reviews may mislead, so intervals only close over about twice this many."""
 NEGLIGIBLE = 0.005
-SHARPNESSES = (0.6, 0.75, 0.87, 1.0, 1.15, 1.35, 1.7)
-DOUBTS = (0.0, 0.05, 0.12)
+REACH = 5.0
+"""The logarithm of the sharpness is known to about this over the root of the signal."""
+SHARPNESS_STEPS = (-1.5, -1.0, -0.6, -0.3, 0.0, 0.3, 0.6)
+DOUBTS = (0.0, 0.08, 0.18)
 """Versions of the voter: more or less sharp, and now and then wholly mistaken."""
 
 
-def is_informative(reading: Reading) -> bool:
-    """Whether the embeddings predict the labels clearly better than the label mix does."""
-    likelihood = reading.likelihood
-    gain = log(row_sums(reading.held_out * likelihood) / (likelihood @ reading.mix)).sum()
-    return bool(gain > SIGNAL_NATS + SIGNAL_PER_TEXT * len(likelihood))
-
-
-def weigh_accounts(evidence: Evidence, accounts: list[Account], blind: Verdict) -> Verdict:
-    """`blind` is the verdict that makes no use of the embeddings."""
+def weigh_accounts(
+    evidence: Evidence, accounts: list[Account], polished: Reading, blind: Verdict
+) -> Verdict:
+    """`polished` stands in for the first account's posterior. `blind` uses no embeddings."""
     pool = accounts[0].reading.pool
-    blind_support = blind.support + _blind_support(evidence, pool) + BLIND_LOG_ODDS
-    supports = np.array([blind_support, *(account.support for account in accounts)])
+    odds = BLIND_LOG_ODDS_TWO_LABELS if evidence.n_labels == 2 else BLIND_LOG_ODDS
+    blind_support = blind.support + _blind_support(evidence, pool) + odds
+    supports = np.array([blind_support, *(account.standing for account in accounts)])
     weights = softmax(supports)
     below, posterior = weights[0] * blind.below, weights[0] * blind.posterior
     for weight, account in zip(weights[1:], accounts, strict=True):
         if weight > NEGLIGIBLE:
             below += weight * _below(evidence, account.reading)
-            posterior += weight * account.reading.posterior[pool.example_rows]
-    return Verdict(below / below[:, -1:], normalized(posterior), float(log_sum_exp(supports)))
+            reading = polished if account is accounts[0] else account.reading
+            posterior += weight * reading.posterior[pool.example_rows]
+    caution = np.exp(-(np.count_nonzero(pool.known >= 0) + max(blind.support, 0)) / CAUTION)
+    below = (1 - caution) * below / below[:, -1:] + caution * blind.below
+    return Verdict(below, normalized(posterior), float(log_sum_exp(supports)))
 
 
 def _blind_support(evidence: Evidence, pool: Pool) -> float:
@@ -52,17 +54,14 @@ def _blind_support(evidence: Evidence, pool: Pool) -> float:
 
 
 def _below(evidence: Evidence, reading: Reading) -> Floats:
+    """`Verdict.below` if this reading holds, over the versions of its voter."""
     pool, profiles, records = reading.pool, [], []
-    for factor in SHARPNESSES:
-        version = replace(reading, sharpness=factor * reading.sharpness)
-        for _ in range(2):
-            version = replace(version, bias=version.bias + log(reading.mix / version.mix))
-        beliefs = reading.beliefs(version.prior)
-        foreseen = at(version.prior[pool.reviewed], pool.known[pool.reviewed])
-        usual = reading.mix[pool.known[pool.reviewed]]
+    reach = np.clip(REACH / np.sqrt(max(reading.signal, 1)), 0.2, 1.2)
+    for step in SHARPNESS_STEPS:
+        version = reading.rescaled(float(np.exp(step * reach)), reading.mix)
         for doubt in DOUBTS:
-            ways = reading.confusion.ways((1 - doubt) * beliefs + doubt * reading.mix)
-            profiles.append(profile(evidence, ways))
-            records.append(log((1 - doubt) * foreseen + doubt * usual).sum())
+            prior = (1 - doubt) * version.prior + doubt * reading.mix
+            profiles.append(profile(evidence, reading.confusion.ways(reading.beliefs(prior))))
+            records.append(log(at(prior[pool.reviewed], pool.known[pool.reviewed])).sum())
     weights, _ = weigh(evidence, profiles, np.array(records))
     return cumulative(evidence, profiles, weights)
