@@ -210,12 +210,17 @@ def _calibrate(reading: Reading, unlike: Ints) -> Reading:
     step = np.clip(slope / (slopes @ slopes + SHARPNESS_SPREAD**-2), -0.5, 0.5)
     sharpness = float(reading.sharpness * np.exp(step))
 
-    pull = surprise.sum(axis=0) + UNSEEN * (1 - n_labels * reading.mix)
-    shift = np.clip(DAMPING * pull / ((surprise**2).sum(axis=0) + 0.5), -1, 1) * (1 - 1 / n_labels)
+    if not len(unlike):
+        pull = surprise.sum(axis=0) + UNSEEN * (1 - n_labels * reading.mix)
+        shift = np.clip(DAMPING * pull / ((surprise**2).sum(axis=0) + 0.5), -1, 1)
+        bias = reading.bias + shift * (1 - 1 / n_labels)
+        return replace(reading, sharpness=sharpness, bias=bias, leanings=0 * reading.leanings)
 
-    leanings = np.zeros_like(reading.leanings)
-    if len(unlike):
-        found = sum_by(pool.groups, posterior, pool.n_groups)[unlike] + reading.mix
-        expected = sum_by(pool.groups, prior, pool.n_groups)[unlike] + reading.mix
-        leanings[unlike] = reading.leanings[unlike] + log(found / expected) - shift
+    # Leanings could absorb any bias, so the bias is tied to the whole pool's mix.
+    shift = log(normalized(posterior.sum(axis=0) + UNSEEN) / reading.mix)
+    found = sum_by(pool.groups, posterior, pool.n_groups)
+    expected = sum_by(pool.groups, prior, pool.n_groups)
+    alike = np.setdiff1d(np.arange(pool.n_groups), unlike)
+    found[alike], expected[alike] = found[alike].sum(axis=0), expected[alike].sum(axis=0)
+    leanings = reading.leanings + log((found + reading.mix) / (expected + reading.mix)) - shift
     return replace(reading, sharpness=sharpness, bias=reading.bias + shift, leanings=leanings)

@@ -116,6 +116,15 @@ def test_clean_sources_may_each_hold_only_some_labels():
     assert world.score(fit) > 0.85
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_splitting_a_clean_source_by_label_costs_the_voter_nothing(seed):
+    world = World((1,), n_labels=12, size=400, signal=3.5, seed=seed)
+    whole = fit_trust(world.evidence)
+    split = fit_trust(world.change(n_sources=2, sources=world.truth % 2).evidence)
+    assert world.score(split) > world.score(whole) - 0.01
+    np.testing.assert_allclose(split.mix, whole.mix, atol=0.01)
+
+
 def test_one_clean_source_needs_no_reviews_to_be_useful():
     world = World((1,), size=300, reviews=0)
     fit = fit_trust(world.evidence)
