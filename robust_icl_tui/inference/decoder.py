@@ -1,0 +1,122 @@
+"""Running passes on a decoder-only model, many to a batch, on top of cached prefixes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import llama_cpp as llama
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_icl_tui.inference.interface import Usage
+from robust_icl_tui.inference.label_tree import Logits, Tokens
+from robust_icl_tui.inference.model import Entry, Model
+from robust_icl_tui.inference.prefix_cache import PREFIX_SEQUENCES, SEQUENCES, PrefixCache
+from robust_icl_tui.inference.rendering import Pass
+
+_NOTE_SEQUENCES = SEQUENCES - PREFIX_SEQUENCES
+
+
+@dataclass(frozen=True)
+class Batching:
+    """How much goes into one call of llama.cpp."""
+
+    prefixes: int
+    tokens: int
+    cells: int
+    """The size of the context at the start; it grows for a pass that needs more."""
+
+
+ONE_AT_A_TIME = Batching(prefixes=1, tokens=1, cells=512)
+CPU = Batching(prefixes=1, tokens=256, cells=1024)
+GPU = Batching(prefixes=PREFIX_SEQUENCES, tokens=4096, cells=12288)
+
+
+@dataclass
+class _Unit:
+    """A pass with as many of its tree's branches as there are sequences for."""
+
+    source: Pass
+    branches: Sequence[Tokens]
+    logits: Logits
+    nodes: list[Tokens] = field(init=False)
+
+    def __post_init__(self) -> None:
+        grown = {branch[:at] for branch in self.branches for at in range(1, len(branch) + 1)}
+        self.nodes = sorted(grown)
+
+    @property
+    def tokens(self) -> int:
+        return len(self.source.suffix) + len(self.nodes)
+
+
+class Decoder:
+    def __init__(
+        self, model: Model, threads: int, budget: int, batching: Batching, usage: Usage
+    ) -> None:
+        cells = max(512, min(batching.cells, budget // model.cache_bytes_per_token))
+        self._batching = batching
+        self.cache = PrefixCache(model, threads, budget, cells, usage)
+
+    def run(self, passes: Sequence[Pass]) -> list[NDArray[np.float32]]:
+        found: list[Logits] = [{} for _ in passes]
+        by_prefix: dict[Tokens, list[_Unit]] = {}
+        for one, logits in zip(passes, found, strict=True):
+            for start in range(0, len(one.tree.branches), _NOTE_SEQUENCES):
+                branches = one.tree.branches[start : start + _NOTE_SEQUENCES]
+                by_prefix.setdefault(one.prefix, []).append(_Unit(one, branches, logits))
+        for batch in self._batches([unit for units in by_prefix.values() for unit in units]):
+            self._decode(batch)
+        return [one.tree.log_probs(logits) for one, logits in zip(passes, found, strict=True)]
+
+    def _batches(self, units: Sequence[_Unit]) -> Iterator[list[_Unit]]:
+        batch: list[_Unit] = []
+        for unit in units:
+            if batch and not self._fits([*batch, unit]):
+                yield batch
+                batch = []
+            batch.append(unit)
+        if batch:
+            yield batch
+
+    def _fits(self, batch: Sequence[_Unit]) -> bool:
+        distinct = {unit.source.prefix for unit in batch}
+        tokens = sum(unit.tokens for unit in batch)
+        return (
+            len(distinct) <= self._batching.prefixes
+            and tokens <= self._batching.tokens
+            and sum(len(unit.branches) for unit in batch) <= _NOTE_SEQUENCES
+            and (len(distinct) == 1 or sum(map(len, distinct)) + tokens <= self.cache.context.cells)
+        )
+
+    def _decode(self, batch: Sequence[_Unit]) -> None:
+        prefixes = list(dict.fromkeys(unit.source.prefix for unit in batch))
+        held = self.cache.hold(prefixes, sum(unit.tokens for unit in batch))
+        context = self.cache.context
+        entries: list[Entry] = []
+        wanted: list[tuple[Logits, Tokens, int]] = []
+        free = PREFIX_SEQUENCES
+        for unit in batch:
+            # Each branch is a sequence. They share the prefix's cells, the note's and their stems.
+            sequences = dict(enumerate(unit.branches, free))
+            free += len(sequences)
+            prefix, suffix = unit.source.prefix, unit.source.suffix
+            for sequence in sequences:
+                llama.llama_memory_seq_cp(context.memory, held[prefix], sequence, -1, -1)
+            last = len(prefix) + len(suffix) - 1
+            everyone = list(sequences)
+            entries += [
+                Entry(token, at, everyone, at == last)
+                for at, token in enumerate(suffix, len(prefix))
+            ]
+            wanted.append((unit.logits, (), len(entries) - 1))
+            for node in unit.nodes:
+                under = [s for s, branch in sequences.items() if branch[: len(node)] == node]
+                wanted.append((unit.logits, node, len(entries)))
+                entries.append(Entry(node[-1], last + len(node), under, True))
+        try:
+            context.run(entries)
+            for logits, node, at in wanted:
+                logits[node] = context.logits(at)
+        finally:
+            for sequence in range(PREFIX_SEQUENCES, free):
+                llama.llama_memory_seq_rm(context.memory, sequence, -1, -1)

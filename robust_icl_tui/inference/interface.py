@@ -1,0 +1,94 @@
+"""What the workflow asks of a model, and what it gets back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_icl_tui.task import Task, Text
+
+Span = tuple[int, int]
+"""Where a part of a note starts and ends, in characters of `Text.body`."""
+
+
+@dataclass(frozen=True, repr=False)
+class Prompt:
+    """The task's instruction and some examples, each a text and the index of its label."""
+
+    task: Task
+    shots: tuple[tuple[Text, int], ...] = ()
+
+
+Job = tuple[Prompt, Text]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One prompt's log-probability of each label, a row for each part of the note."""
+
+    log_probs: NDArray[np.float32]
+    spans: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one note could not be scored. The rest of its batch is unharmed."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """How the model may use this machine. None leaves the choice to the app."""
+
+    gpu_layers: int | None = None
+    threads: int | None = None
+    cache_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    device: str
+    batch: int
+    """How many jobs are worth sending at once."""
+    warning: str = ""
+
+
+@dataclass
+class Usage:
+    """What the models have done since they were loaded."""
+
+    passes: int = 0
+    prefixes: int = 0
+    evictions: int = 0
+    load_seconds: float = 0.0
+    model_seconds: float = 0.0
+    embedder_seconds: float = 0.0
+
+
+class Engine(Protocol):
+    """A language model and an embedder. Each loads when it is first needed."""
+
+    usage: Usage
+
+    @property
+    def fingerprint(self) -> str:
+        """The hash of the model's file, known without loading it."""
+
+    @property
+    def embedder(self) -> str: ...
+
+    @property
+    def loaded(self) -> bool: ...
+
+    def load(self) -> ModelInfo: ...
+
+    def score(self, jobs: Sequence[Job]) -> list[Scores | Failure]: ...
+
+    def embed(self, texts: Sequence[str]) -> tuple[NDArray[np.float32], list[int]]:
+        """Unit vectors, and the number of parts in which each text was read."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,95 @@
+"""Keeping each prompt's prefix ready, in the KV cache or in memory beside it, within a budget."""
+
+import ctypes
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import llama_cpp as llama
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_icl_tui.inference.interface import Usage
+from robust_icl_tui.inference.label_tree import Tokens, shared_length
+from robust_icl_tui.inference.model import Context, Entry, Model
+
+SEQUENCES = 128
+PREFIX_SEQUENCES = 32
+"""Sequence ids below this hold prefixes, and the rest hold notes."""
+
+
+class PrefixCache:
+    """Only the prefixes in use stay in the context, because attention pays for every cell there.
+
+    The others wait as saved states. Restoring one is a copy, a hundredth of computing it again.
+    """
+
+    def __init__(self, model: Model, threads: int, budget: int, cells: int, usage: Usage) -> None:
+        self._model, self._threads, self._budget, self._usage = model, threads, budget, usage
+        self._saved: OrderedDict[Tokens, NDArray[np.uint8]] = OrderedDict()
+        self._resident: dict[Tokens, int] = {}
+        self.context = Context(model, cells, SEQUENCES, threads)
+
+    @property
+    def held_bytes(self) -> int:
+        saved = sum(state.nbytes for state in self._saved.values())
+        return saved + self.context.cells * self._model.cache_bytes_per_token
+
+    def hold(self, prefixes: Sequence[Tokens], room: int) -> dict[Tokens, int]:
+        """Put just these prefixes in the context, with `room` cells free. Gives their sequences."""
+        needed = sum(map(len, prefixes)) + room
+        if needed > self.context.cells:
+            self.context.close()
+            self._resident.clear()
+            self.context = Context(self._model, -(-needed // 256) * 256, SEQUENCES, self._threads)
+            self._evict(0)
+        for prefix in [prefix for prefix in self._resident if prefix not in prefixes]:
+            llama.llama_memory_seq_rm(self.context.memory, self._resident.pop(prefix), -1, -1)
+        for prefix in prefixes:
+            if prefix in self._saved:
+                self._saved.move_to_end(prefix)
+            if prefix not in self._resident:
+                sequence = min(set(range(PREFIX_SEQUENCES)) - set(self._resident.values()))
+                self._load(prefix, sequence)
+                self._resident[prefix] = sequence
+        return self._resident
+
+    def _load(self, prefix: Tokens, sequence: int) -> None:
+        """Start from the saved prefix that shares the most, which is at least the instruction."""
+        if prefix in self._saved and self._restore(prefix, sequence):
+            return
+        done = 0
+        spare = self.context.cells - sum(map(len, self._resident))
+        fitting = [other for other in self._saved if len(other) <= spare]
+        nearest = max(fitting, key=lambda other: shared_length(other, prefix), default=None)
+        if nearest and self._restore(nearest, sequence):
+            done = shared_length(nearest, prefix)
+            llama.llama_memory_seq_rm(self.context.memory, sequence, done, -1)
+        if done < len(prefix):
+            self.context.run(
+                [Entry(prefix[at], at, (sequence,)) for at in range(done, len(prefix))]
+            )
+        self._usage.prefixes += 1
+        self._save(prefix, sequence)
+
+    def _restore(self, prefix: Tokens, sequence: int) -> bool:
+        state = self._saved[prefix]
+        data = state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+        return bool(
+            llama.llama_state_seq_set_data(self.context.pointer, data, len(state), sequence)
+        )
+
+    def _save(self, prefix: Tokens, sequence: int) -> None:
+        size = llama.llama_state_seq_get_size(self.context.pointer, sequence)
+        if self._evict(size):
+            state = self._saved[prefix] = np.empty(size, np.uint8)
+            data = state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+            llama.llama_state_seq_get_data(self.context.pointer, data, size, sequence)
+        else:
+            self._usage.evictions += 1
+
+    def _evict(self, size: int) -> bool:
+        """Drop the least recently used states until `size` more bytes fit. Says whether they do."""
+        while self._saved and self.held_bytes + size > self._budget:
+            self._saved.popitem(last=False)
+            self._usage.evictions += 1
+        return self.held_bytes + size <= self._budget
