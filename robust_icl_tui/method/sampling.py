@@ -1,0 +1,45 @@
+"""The two sampling steps of In-Context Sampling: Yao et al., "More Samples or More Prompt Inputs?"
+
+Candidates are sampled from all examples, and each prompt's examples from the candidates.
+
+>>> line = np.array([[1, 0], [0.8, 0.6], [0.6, 0.8], [0, 1], [-0.6, 0.8], [-1, 0]])
+>>> by_diversity(line, 2, offset=0.0).tolist()
+[3, 1]
+"""
+
+from typing import Literal, get_args
+
+import numpy as np
+
+from robust_icl_tui.method.evidence import Floats, Ints
+
+Sampling = Literal["random", "diversity"]
+SAMPLINGS: tuple[Sampling, ...] = get_args(Sampling)
+
+
+def at_random(size: int, count: int, rng: np.random.Generator) -> Ints:
+    return rng.choice(size, min(count, size), replace=False)
+
+
+def by_diversity(embeddings: Floats, count: int, offset: float) -> Ints:
+    """Rank by cosine to the mean embedding, and take equal steps down the ranking.
+
+    `offset`, in [0, 1), says where in the first step to start. Without one of its own, every
+    prompt would get the same examples.
+    """
+    cosines = embeddings @ embeddings.mean(axis=0) / np.linalg.norm(embeddings, axis=1)
+    ranking = np.argsort(-cosines, kind="stable")
+    count = min(count, len(ranking))
+    steps: Ints = ((np.arange(count) + offset) * len(ranking) / count).astype(int)
+    return ranking[steps]
+
+
+def label_quota(available: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """How many examples of each label a prompt shows: as even as what is `available` allows."""
+    turns = [
+        (turn, rng.random(), label)
+        for label, n in enumerate(available)
+        for turn in range(min(n, count))
+    ]
+    chosen = [label for _, _, label in sorted(turns)[:count]]
+    return np.bincount(np.array(chosen, int), minlength=len(available))
