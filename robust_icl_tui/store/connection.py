@@ -1,0 +1,175 @@
+"""The one place where a database is opened, plain or encrypted, and its errors are explained."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from robust_icl_tui.errors import PassphraseError, ProjectError
+
+_HEADER = b"SQLite format 3\0"
+_PAGE = 4096
+_WAIT_SECONDS = 60
+_CAUSES = {
+    "disk is full": "cannot be written, because the disk is full. Free some space and try again",
+    "disk I/O": "cannot be read or written. Check that its disk is connected and has space",
+    "readonly": "cannot be written. Check the permissions of the file and its folder",
+    "unable to open": "cannot be opened. Check that you may write to the file and its folder",
+    "locked": "is held by another program. Close that program and try again",
+    "malformed": "is damaged. Restore it from a backup",
+    "not a database": "is damaged. Restore it from a backup",
+}
+
+# Closing any handle on a file drops all of this process's locks on it. So a file's header is read
+# only while no connection is open, and remembered while one is.
+_open: Counter[tuple[Path, bool]] = Counter()
+
+
+def is_encrypted(path: Path) -> bool:
+    """Whether the file looks like SQLCipher's: whole pages, and no readable header."""
+    for encrypted in (False, True):
+        if _open[path.resolve(), encrypted]:
+            return encrypted
+    try:
+        with path.open("rb") as file:
+            header = file.read(len(_HEADER))
+    except OSError as error:
+        raise ProjectError(f"{path} cannot be read ({error.strerror}).") from error
+    if header == _HEADER:
+        return False
+    if not header or path.stat().st_size % _PAGE:
+        raise ProjectError(f"{path} is not a project. Choose another file with --project.")
+    return True
+
+
+def ids(values: Iterable[int]) -> str:
+    """A list as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps([int(value) for value in values])
+
+
+class Connection:
+    """One thread's connection. With a passphrase, the file is an SQLCipher database."""
+
+    def __init__(self, path: Path, passphrase: str | None) -> None:
+        self.path, self.passphrase = path, passphrase
+        driver = sqlite3 if passphrase is None else _sqlcipher()
+        self._error: type[Exception] = driver.Error
+        with self.explained():
+            raw = driver.connect(
+                f"{path.resolve().as_uri()}?mode=rw",
+                uri=True,
+                timeout=_WAIT_SECONDS,
+                isolation_level=None,
+            )
+        self.db = Database(raw, execute_plugins=False, recursive_triggers=False)
+        self._entry: tuple[Path, bool] | None = (path.resolve(), passphrase is not None)
+        _open[self._entry] += 1
+        try:
+            if passphrase is not None:
+                self._unlock(passphrase)
+            self.run("PRAGMA foreign_keys = ON")
+            self.run("PRAGMA synchronous = FULL")
+            self.run("PRAGMA secure_delete = ON")
+            self.run("PRAGMA temp_store = MEMORY")  # sorting would spill text to temporary files
+        except ProjectError:
+            self.close()
+            raise
+
+    def _unlock(self, passphrase: str) -> None:
+        quoted = passphrase.replace("'", "''")
+        try:
+            self.db.execute(f"PRAGMA key = '{quoted}'")
+            self.db.execute("PRAGMA cipher_log_level = NONE")
+            self.db.execute("SELECT count(*) FROM sqlite_master")
+        except self._error as error:
+            if "not a database" not in str(error):
+                raise self._explain(error) from None
+            raise PassphraseError(
+                f"The passphrase does not open {self.path}. Check it; if it is right, the file is "
+                "damaged or is not a project."
+            ) from None
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self._error as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> Exception:
+        for words, cause in _CAUSES.items():
+            if words in str(error):
+                return ProjectError(f"{self.path} {cause}.")
+        if "FOREIGN KEY" in str(error):
+            return ProjectError("A note or an example was erased while in use. Try again.")
+        if "decode to UTF-8" in str(error):  # the driver's message would quote the text
+            return ProjectError(f"{self.path} {_CAUSES['malformed']}.")
+        return error
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction that takes the lock first, so that what it reads stays true."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Several queries over one state of the file."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self.db.conn.in_transaction:
+            yield
+            return
+        with self.explained():
+            try:
+                self.db.execute(begin)
+                yield
+                self.db.commit()
+            except BaseException:
+                self.db.rollback()
+                raise
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self.explained():
+            return self.db.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def run(self, sql: str, *parameters: Any) -> int:
+        """Run a statement. Gives the id of the row that it inserted."""
+        with self.explained():
+            return self.db.execute(sql, parameters).lastrowid or 0
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.write():
+            self.db.conn.executemany(sql, rows)
+
+    def close(self) -> None:
+        if self._entry:
+            self.db.close()
+            _open[self._entry] -= 1
+            self._entry = None
+
+
+def _sqlcipher() -> Any:
+    try:
+        from sqlcipher3 import dbapi2
+    except ImportError:
+        raise ProjectError(
+            "Encrypted projects need SQLCipher. Install the app's `encrypt` extra: "
+            "run `pip install '.[encrypt]'` in its folder."
+        ) from None
+    return dbapi2

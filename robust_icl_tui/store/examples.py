@@ -1,0 +1,106 @@
+"""Examples, and the user's verdicts on them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_icl_tui.store.connection import Connection, ids
+from robust_icl_tui.task import Text
+
+
+@dataclass(frozen=True, repr=False)
+class Example:
+    id: int
+    source_id: int
+    key: str
+    text: Text
+    label: int
+    verified: int | None
+    dropped: bool
+
+
+@dataclass(frozen=True)
+class ExampleArrays:
+    """All examples without their text, as columns."""
+
+    ids: NDArray[np.int64]
+    source_ids: NDArray[np.int64]
+    text_ids: NDArray[np.int64]
+    copies: NDArray[np.int64]
+    """Equal for copies of one text."""
+    labels: NDArray[np.int64]
+    verified: NDArray[np.int64]
+    """The user's label, or -1."""
+    usable: NDArray[np.bool_]
+    """Neither dropped nor from an excluded source."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def where(self, chosen: NDArray[np.bool_]) -> "ExampleArrays":
+        return ExampleArrays(*(column[chosen] for column in vars(self).values()))
+
+
+class Examples:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def find(self, source_id: int, key: str) -> tuple[int, int, int] | None:
+        """The id, text id and label of the example that the user knows by `key`."""
+        rows = self._db.rows(
+            "SELECT id, text_id, label FROM examples WHERE source_id = ? AND key = ?",
+            source_id,
+            key,
+        )
+        return rows[0] if rows else None
+
+    def add(self, source_id: int, key: str, text_id: int, patient: str, label: int) -> None:
+        self._db.run(
+            "INSERT INTO examples (source_id, key, text_id, patient, label) VALUES (?, ?, ?, ?, ?)",
+            source_id,
+            key,
+            text_id,
+            patient,
+            label,
+        )
+
+    def any(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM examples LIMIT 1"))
+
+    def counts(self) -> dict[int, int]:
+        return dict(self._db.rows("SELECT source_id, count(*) FROM examples GROUP BY source_id"))
+
+    def of_source(self, source_id: int) -> list[int]:
+        return self._db.column("SELECT id FROM examples WHERE source_id = ? ORDER BY id", source_id)
+
+    def get(self, example_ids: Iterable[int]) -> list[Example]:
+        """In the order asked for."""
+        rows = self._db.rows(
+            "SELECT e.id, source_id, e.key, content, label, verified, dropped FROM json_each(?) j "
+            "JOIN examples e ON e.id = j.value JOIN texts t ON t.id = text_id ORDER BY j.key",
+            ids(example_ids),
+        )
+        return [
+            Example(id, source_id, key, Text.from_json(content), label, verified, bool(dropped))
+            for id, source_id, key, content, label, verified, dropped in rows
+        ]
+
+    def arrays(self) -> ExampleArrays:
+        rows = self._db.rows(
+            "SELECT e.id, source_id, text_id, "
+            "(SELECT min(id) FROM texts WHERE digest = t.digest), label, ifnull(verified, -1), "
+            "NOT (dropped OR excluded) FROM examples e "
+            "JOIN sources s ON s.id = source_id JOIN texts t ON t.id = text_id ORDER BY e.id"
+        )
+        id, source, text, copy, label, verified, usable = np.array(rows, np.int64).reshape(-1, 7).T
+        return ExampleArrays(id, source, text, copy, label, verified, usable.astype(bool))
+
+    def judge(self, example_id: int, verified: int | None, dropped: bool) -> None:
+        self._db.run(
+            "UPDATE examples SET verified = ?, dropped = ? WHERE id = ?",
+            verified,
+            dropped,
+            example_id,
+        )

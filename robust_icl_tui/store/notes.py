@@ -1,0 +1,221 @@
+"""Notes: adding them, and finding them by status, search or place in the queue."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from robust_icl_tui.store.connection import Connection, ids
+from robust_icl_tui.task import Text
+
+Status = Literal["pending", "predicted", "reviewed", "accepted", "failed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+Order = Literal["import", "least-sure", "patient"]
+ORDERS: tuple[Order, ...] = get_args(Order)
+
+_ORDER_BY: dict[Order, str] = {
+    "import": "skipped, starter DESC, id",
+    "least-sure": "skipped, status != 'predicted', confidence, id",
+    "patient": "skipped, (SELECT min(id) FROM notes WHERE patient = n.patient), id",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Note:
+    """A note as users may see it. Labels are indexes into `Task.answers(text)`."""
+
+    id: int
+    key: str
+    text_id: int
+    text: Text
+    patient: str
+    extra: dict[str, str]
+    status: Status
+    flagged: bool
+    comment: str
+    starter: bool
+    hidden: bool
+    """In an audit's sample and unanswered, so all that the model made of it is left out."""
+    review_label: int | None
+    reviewer: str | None
+    reviewed_at: str | None
+    suggestion: int | None = None
+    confidence: float | None = None
+    probabilities: tuple[float, ...] = ()
+    voter_label: int | None = None
+    provisional: bool = False
+    failure: str | None = None
+    spans: tuple[tuple[int, int], ...] = ()
+    """The parts in which the model read it."""
+    part: int = 0
+    """The part that decided."""
+
+    @property
+    def label(self) -> int | None:
+        """The best answer. A reviewer who said only "wrong" leaves none."""
+        if self.status == "reviewed":
+            return self.review_label
+        return None if self.provisional else self.suggestion
+
+
+@dataclass(frozen=True, repr=False)
+class NoteFilter:
+    search: str = ""
+    """Found in any case in the text, the id, the other columns or the comment."""
+    statuses: tuple[Status, ...] = ()
+    label: int | None = None
+    min_confidence: float | None = None
+    """A label that a person gave passes any minimum."""
+    max_confidence: float | None = None
+    flagged: bool = False
+
+    def sql(self) -> tuple[str, list[Any]]:
+        tests: list[tuple[str, Any]] = []
+        if self.statuses:
+            tests.append(("status IN (SELECT value FROM json_each(?))", json.dumps(self.statuses)))
+        if self.label is not None:
+            tests.append(("iif(review_id ISNULL, suggestion, review_label) = ?", self.label))
+        if self.min_confidence is not None:
+            sure = "iif(review_id ISNULL, confidence, iif(review_label ISNULL, NULL, 1))"
+            tests.append((f"{sure} >= ?", self.min_confidence))
+        if self.max_confidence is not None:
+            tests.append(("confidence <= ?", self.max_confidence))
+        if self.flagged:
+            tests.append(("flagged = ?", True))
+        if self.search:
+            found = (
+                "note_holds(?, key, comment, extra, (SELECT content FROM texts WHERE id = text_id))"
+            )
+            tests.append((found, self.search.casefold()))
+        return " AND ".join(test for test, _ in tests) or "1", [value for _, value in tests]
+
+
+class Notes:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        db.db.conn.create_function("note_holds", 5, _holds)
+
+    def find(self, key: str) -> tuple[int, int] | None:
+        """The id and text id of the note that the user knows by `key`."""
+        rows = self._db.rows("SELECT id, text_id FROM notes WHERE key = ?", key)
+        return rows[0] if rows else None
+
+    def add(self, key: str, text_id: int, patient: str, extra: dict[str, str]) -> None:
+        self._db.run(
+            "INSERT INTO notes (key, text_id, patient, extra) VALUES (?, ?, ?, ?)",
+            key,
+            text_id,
+            patient,
+            json.dumps(extra, ensure_ascii=False),
+        )
+
+    def get(self, note_ids: Iterable[int]) -> list[Note]:
+        """In the order asked for."""
+        rows = self._db.rows(
+            "SELECT n.id, n.key, text_id, content, patient, extra, status, flagged, comment, "
+            "starter, hidden, review_label, who, at, suggestion, n.confidence, probabilities, "
+            "voter_label, provisional, failure, spans, part "
+            "FROM json_each(?) j JOIN note_states n ON n.id = j.value "
+            "JOIN texts t ON t.id = text_id LEFT JOIN events e ON e.id = review_id "
+            "LEFT JOIN predictions p ON p.note_id = n.id AND shown ORDER BY j.key",
+            ids(note_ids),
+        )
+        return [_note(row) for row in rows]
+
+    def matching(self, wanted: NoteFilter) -> list[int]:
+        where, values = wanted.sql()
+        return self._db.column(f"SELECT id FROM note_states WHERE {where} ORDER BY id", *values)
+
+    def queue(self, order: Order, limit: int) -> list[int]:
+        """The next notes to review. Skipped ones come last."""
+        return self._db.column(
+            f"SELECT id FROM note_states n WHERE review_id ISNULL AND status != 'accepted' "
+            f"AND NOT hidden ORDER BY {_ORDER_BY[order]} LIMIT ?",
+            limit,
+        )
+
+    def due(self, *, retry_failed: bool = False) -> list[int]:
+        """Unreviewed notes with no prediction, or a stale or provisional one."""
+        return self._db.column(
+            "SELECT id FROM note_states WHERE status IN ('pending', ?) ORDER BY id",
+            "failed" if retry_failed else "",
+        )
+
+    def unlearned(self) -> list[int]:
+        """Notes that were reviewed before any prompt voted on them, in the order of review."""
+        return self._db.column(
+            "SELECT id FROM note_states WHERE review_id NOTNULL AND unscored ORDER BY review_id"
+        )
+
+    def counts(self) -> dict[Status, int]:
+        found = dict(self._db.rows("SELECT status, count(*) FROM note_states GROUP BY status"))
+        return {status: found.get(status, 0) for status in STATUSES}
+
+    def annotate(self, note_id: int, flagged: bool | None, comment: str | None) -> None:
+        self._db.run(
+            "UPDATE notes SET flagged = ifnull(?, flagged), comment = ifnull(?, comment) "
+            "WHERE id = ?",
+            flagged,
+            comment,
+            note_id,
+        )
+
+    def has_annotations(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM notes WHERE flagged OR comment != '' LIMIT 1"))
+
+    def set_skipped(self, note_id: int, event_id: int) -> None:
+        self._db.run("UPDATE notes SET skipped = ? WHERE id = ?", event_id, note_id)
+
+    def last_skipped(self) -> tuple[int, int] | None:
+        """The event and the id of the unreviewed note that was skipped last."""
+        rows = self._db.rows(
+            "SELECT skipped, id FROM notes WHERE review_id ISNULL AND skipped > 0 "
+            "ORDER BY skipped DESC LIMIT 1"
+        )
+        return rows[0] if rows else None
+
+    def set_starters(self, text_ids: Sequence[int]) -> None:
+        self._db.many(
+            "UPDATE notes SET starter = ? WHERE id = (SELECT min(id) FROM notes WHERE text_id = ?)",
+            ((len(text_ids) - place, id) for place, id in enumerate(text_ids)),
+        )
+
+    def has_starters(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM notes WHERE starter LIMIT 1"))
+
+
+def _holds(sought: str, key: str, comment: str, extra: str, content: str) -> bool:
+    texts = (key, comment, *json.loads(extra).values(), Text.from_json(content).body)
+    return any(sought in text.casefold() for text in texts)
+
+
+def _note(row: Sequence[Any]) -> Note:
+    id, key, text_id, content, patient, extra, status, flagged, comment, starter, hidden = row[:11]
+    label, who, at, suggestion, confidence, chances, voter, provisional, failure = row[11:20]
+    spans, part = row[20:]
+    return Note(
+        id=id,
+        key=key,
+        text_id=text_id,
+        text=Text.from_json(content),
+        patient=patient,
+        extra=json.loads(extra),
+        status=status,
+        flagged=bool(flagged),
+        comment=comment,
+        starter=bool(starter),
+        hidden=bool(hidden),
+        review_label=label,
+        reviewer=who,
+        reviewed_at=at,
+        suggestion=suggestion,
+        confidence=confidence,
+        probabilities=tuple(np.frombuffer(chances or b"", "<f4").tolist()),
+        voter_label=voter,
+        provisional=bool(provisional),
+        failure=failure,
+        spans=tuple((start, end) for start, end in json.loads(spans or "[]")),
+        part=part or 0,
+    )

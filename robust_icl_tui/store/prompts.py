@@ -1,0 +1,158 @@
+"""Prompts, the seats of the standing ones, and the scores that they gave."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_icl_tui.store.connection import Connection, ids
+from robust_icl_tui.task import Text
+
+StoredScores = tuple[NDArray[np.float32], tuple[tuple[int, int], ...]]
+
+
+class Shot(NamedTuple):
+    """An example in a prompt. It is a source's example or a reviewed note."""
+
+    text_id: int
+    label: int
+    example_id: int | None = None
+    note_id: int | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class StoredPrompt:
+    id: int
+    task_id: int
+    source_id: int | None
+    shots: tuple[Shot, ...]
+    texts: tuple[Text, ...]
+    shot_sources: tuple[int | None, ...]
+
+
+class Prompts:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def add(self, task_id: int, source_id: int | None, shots: Sequence[Shot]) -> int:
+        """The same recipe is always the same prompt, and keeps its scores."""
+        recipe = hashlib.sha256(json.dumps([task_id, source_id, shots]).encode()).digest()[:16]
+        with self._db.write():
+            if known := self._db.value("SELECT id FROM prompts WHERE recipe = ?", recipe):
+                return int(known)
+            id = self._db.run(
+                "INSERT INTO prompts VALUES (NULL, ?, ?, ?)", recipe, task_id, source_id
+            )
+            self._db.many(
+                "INSERT INTO shots VALUES (?, ?, ?, ?, ?, ?)",
+                ((id, position, *shot) for position, shot in enumerate(shots)),
+            )
+            return id
+
+    def get(self, prompt_id: int) -> StoredPrompt:
+        with self._db.read():
+            heads = self._db.rows("SELECT task_id, source_id FROM prompts WHERE id = ?", prompt_id)
+            rows = self._db.rows(
+                "SELECT s.text_id, s.label, example_id, note_id, content, source_id FROM shots s "
+                "JOIN texts t ON t.id = s.text_id LEFT JOIN examples e ON e.id = example_id "
+                "WHERE prompt_id = ? ORDER BY position",
+                prompt_id,
+            )
+        task_id, source_id = heads[0]
+        shots = tuple(Shot(*row[:4]) for row in rows)
+        texts = tuple(Text.from_json(row[4]) for row in rows)
+        return StoredPrompt(prompt_id, task_id, source_id, shots, texts, tuple(r[5] for r in rows))
+
+    def showing(self, note_id: int) -> list[int]:
+        return self._db.column("SELECT prompt_id FROM shots WHERE note_id = ?", note_id)
+
+    def contradicting(self, example_id: int, label: int | None) -> list[int]:
+        """The prompts that show an example under any label but this one."""
+        return self._db.column(
+            "SELECT prompt_id FROM shots WHERE example_id = ? AND label IS NOT ?", example_id, label
+        )
+
+    def of_source(self, source_id: int) -> list[int]:
+        """The prompts that were drawn for a source, or show one of its examples."""
+        return self._db.column(
+            "SELECT id FROM prompts WHERE source_id = ?1 UNION SELECT prompt_id FROM shots "
+            "JOIN examples e ON e.id = example_id WHERE source_id = ?1",
+            source_id,
+        )
+
+    def in_use(self) -> dict[int, list[int | None]]:
+        """The example behind each shot of each prompt that has a seat or a vote that counts."""
+        rows = self._db.rows(
+            "SELECT id, (SELECT json_group_array(example_id) FROM shots WHERE prompt_id = p.id) "
+            "FROM prompts p WHERE id IN (SELECT prompt_id FROM seats) OR EXISTS ("
+            "SELECT 1 FROM votes JOIN predictions USING (note_id) "
+            "WHERE prompt_id = p.id AND NOT stale)"
+        )
+        return {id: json.loads(examples) for id, examples in rows}
+
+    def seats(self, pool: str) -> dict[int, int]:
+        """The prompt in each filled slot."""
+        return dict(
+            self._db.rows("SELECT slot, prompt_id FROM seats WHERE pool = ? ORDER BY slot", pool)
+        )
+
+    def seated(self, pools: str) -> list[int]:
+        """The prompts in all pools whose name starts so, the latest pool first."""
+        return self._db.column(
+            "SELECT prompt_id FROM seats WHERE substr(pool, 1, length(?1)) = ?1 "
+            "ORDER BY length(pool) DESC, pool DESC, slot",
+            pools,
+        )
+
+    def are_sound(self, prompt_ids: Sequence[int]) -> bool:
+        """False if one was erased, or shows a note under a label that its review has lost."""
+        sound = self._db.value(
+            "SELECT count(*) FROM json_each(?) j JOIN prompts p ON p.id = j.value WHERE NOT EXISTS "
+            "(SELECT 1 FROM shots s JOIN note_states n ON n.id = s.note_id "
+            "WHERE prompt_id = p.id AND s.label IS NOT review_label)",
+            ids(prompt_ids),
+        )
+        return bool(sound == len(prompt_ids))
+
+    def seat(self, pool: str, slot: int, prompt_id: int) -> None:
+        self._db.run("REPLACE INTO seats VALUES (?, ?, ?)", pool, slot, prompt_id)
+
+    def unseat(self, prompt_ids: Iterable[int]) -> None:
+        self._db.run(
+            "DELETE FROM seats WHERE prompt_id IN (SELECT value FROM json_each(?))", ids(prompt_ids)
+        )
+
+    def unseat_all(self) -> None:
+        self._db.run("DELETE FROM seats")
+
+    def scores(
+        self, model: str, prompt_id: int, text_ids: Iterable[int]
+    ) -> dict[int, StoredScores]:
+        rows = self._db.rows(
+            "SELECT text_id, spans, log_probs FROM scores "
+            "WHERE prompt_id = ? AND text_id IN (SELECT value FROM json_each(?)) AND model = ?",
+            prompt_id,
+            ids(text_ids),
+            model,
+        )
+        return {text_id: unpack_scores(spans, log_probs) for text_id, spans, log_probs in rows}
+
+    def add_scores(self, model: str, scores: Iterable[tuple[int, int, StoredScores]]) -> None:
+        self._db.many(
+            "INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?)",
+            ((prompt, text, model, *pack_scores(one)) for prompt, text, one in scores),
+        )
+
+
+def pack_scores(scores: StoredScores) -> tuple[str, bytes]:
+    log_probs, spans = scores
+    return json.dumps(spans), log_probs.astype("<f4").tobytes()
+
+
+def unpack_scores(spans: str, log_probs: bytes) -> StoredScores:
+    parts = tuple((start, end) for start, end in json.loads(spans))
+    return np.frombuffer(log_probs, "<f4").reshape(len(parts), -1), parts

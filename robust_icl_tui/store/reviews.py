@@ -1,0 +1,125 @@
+"""Reviews, and the rewards that they give to the pulls on their notes."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_icl_tui.store.connection import Connection
+from robust_icl_tui.store.log import Log
+from robust_icl_tui.store.sources import REWARD_UNIT
+
+Kind = Literal["visible", "imported", "audit"]
+
+
+@dataclass(frozen=True)
+class Review:
+    note_id: int
+    kind: Kind
+    label: int | None
+    suggested: int | None = None
+    belief: Sequence[float] | None = None
+    fair: bool = True
+
+    def reward(self, vote: int) -> int | None:
+        """In millionths. An audit's answers never feed the predictor that they judge."""
+        if self.kind == "audit":
+            return None
+        if self.label is not None:
+            return REWARD_UNIT * (vote == self.label)
+        if self.belief is None or vote >= len(self.belief):
+            return None
+        return round(REWARD_UNIT * self.belief[vote])
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """The reviews that gave a label and may be learned from, oldest first, as columns."""
+
+    note_ids: NDArray[np.int64]
+    text_ids: NDArray[np.int64]
+    copies: NDArray[np.int64]
+    labels: NDArray[np.int64]
+    fair: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+class Reviews:
+    def __init__(self, db: Connection, log: Log) -> None:
+        self._db, self._log = db, log
+
+    def add(self, review: Review) -> None:
+        self._db.run(
+            "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
+            self._log.append("review", **asdict(review)),
+            review.note_id,
+            review.kind,
+            review.label,
+            review.suggested,
+            None if review.belief is None else json.dumps(review.belief),
+            review.fair,
+        )
+        self._enforce_latest(review.note_id)
+
+    def undo(self, review_id: int, note_id: int) -> None:
+        """Take back a review. The one before it on that note, if any, is in force again."""
+        self._log.append("undo", review_id=review_id, note_id=note_id)
+        self._db.run("UPDATE reviews SET undone = 1 WHERE id = ?", review_id)
+        self._enforce_latest(note_id)
+
+    def last_visible(self) -> tuple[int, int] | None:
+        """The id and note of the last review in force that was made at the keyboard."""
+        rows = self._db.rows(
+            "SELECT r.id, n.id FROM notes n JOIN reviews r ON r.id = review_id "
+            "WHERE review_id NOTNULL AND kind = 'visible' ORDER BY review_id DESC LIMIT 1"
+        )
+        return rows[0] if rows else None
+
+    def of_note(self, note_id: int) -> Review | None:
+        rows = self._db.rows(
+            "SELECT kind, label, suggested, belief, fair "
+            "FROM notes n JOIN reviews r ON r.id = review_id WHERE n.id = ?",
+            note_id,
+        )
+        for kind, label, suggested, belief, fair in rows:
+            return Review(note_id, kind, label, suggested, json.loads(belief or "null"), bool(fair))
+        return None
+
+    def settle(self, note_id: int) -> None:
+        """Make the rewards of a note's pulls agree with its review."""
+        review = self.of_note(note_id)
+        votes = self._db.column("SELECT DISTINCT label FROM pulls WHERE note_id = ?", note_id)
+        self._db.many(
+            "UPDATE pulls SET reward = ? WHERE note_id = ? AND label = ?",
+            [(review.reward(vote) if review else None, note_id, vote) for vote in votes],
+        )
+
+    def lessons(self) -> Lessons:
+        rows = self._db.rows(
+            "SELECT n.id, text_id, (SELECT min(id) FROM texts WHERE digest = t.digest), label, "
+            "fair FROM notes n JOIN reviews r ON r.id = review_id JOIN texts t ON t.id = text_id "
+            "WHERE review_id NOTNULL AND label NOTNULL "
+            "AND n.id NOT IN (SELECT note_id FROM frozen WHERE sampled) ORDER BY review_id"
+        )
+        note, text, copy, label, fair = np.array(rows, np.int64).reshape(-1, 5).T
+        return Lessons(note, text, copy, label, fair.astype(bool))
+
+    def agreement(self) -> list[tuple[int, int | None]]:
+        """The suggestion and the reviewer's label, for each review made with one in view."""
+        return self._db.rows(
+            "SELECT suggested, label FROM notes JOIN reviews r ON r.id = review_id "
+            "WHERE review_id NOTNULL AND suggested NOTNULL ORDER BY review_id"
+        )
+
+    def _enforce_latest(self, note_id: int) -> None:
+        self._db.run(
+            "UPDATE notes SET review_id = "
+            "(SELECT max(id) FROM reviews WHERE note_id = notes.id AND NOT undone) WHERE id = ?",
+            note_id,
+        )
+        self.settle(note_id)
