@@ -1,0 +1,186 @@
+"""The work that goes on behind the app's screens, most urgent first, on a thread of its own."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from robust_icl_tui.inference.interface import Engine, ModelInfo
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.workflow import starting
+from robust_icl_tui.workflow.learning import learn
+from robust_icl_tui.workflow.predicting import Predictor
+from robust_icl_tui.workflow.settings import read_settings
+
+LOOK_AHEAD = 6
+"""How many notes, the one on screen among them, are worth keeping ready."""
+_POLL_SECONDS = 2.0  # another process may change the project
+_REWEIGH_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Working:
+    """`doing` is empty when all is done. `total` is 0 when unknown."""
+
+    doing: str
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: ModelInfo
+
+
+@dataclass(frozen=True)
+class Changed:
+    """Predictions, trust or the queue are new: read them again."""
+
+
+@dataclass(frozen=True)
+class PredictingAll:
+    """The run is over when `left` is 0."""
+
+    done: int
+    left: int
+    seconds_left: float | None
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Work rests until `retry`. An error that is no `RobustIclError` is a bug."""
+
+    error: Exception
+
+
+News = Working | Loaded | Changed | PredictingAll | Failed
+
+
+class _Interrupted(Exception):
+    """Something more urgent came up. Finished work is in the store, so none is lost."""
+
+
+class Assistant:
+    """Its methods return at once. `tell` is called on the assistant's thread."""
+
+    def __init__(
+        self,
+        open_store: Callable[[], Store],
+        start_engine: Callable[[Store], Engine],
+        tell: Callable[[News], object],
+    ) -> None:
+        self._open_store, self._start_engine, self._tell = open_store, start_engine, tell
+        self._wake = threading.Event()
+        self._wanted: list[int] = []
+        self._everything: list[float] | None = None
+        self._resting = self._stopping = False
+        self._engine: Engine | None = None
+        self._model: ModelInfo | None = None
+        self._trust_revision = -1
+        self._thread = threading.Thread(target=self._serve, name="assistant", daemon=True)
+        self._thread.start()
+
+    def prepare(self, note_ids: Sequence[int]) -> None:
+        """Have these notes ready, the first soonest. Call it after any change to the project."""
+        self._wanted = list(note_ids)
+        self._wake.set()
+
+    def predict_all(self, wanted: bool = True) -> None:
+        """Start or stop predicting every note, whenever nothing is more urgent."""
+        self._everything = [] if wanted else None
+        self._wake.set()
+
+    def retry(self) -> None:
+        self._resting = False
+        self._wake.set()
+
+    def close(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        if self._engine:
+            self._engine.close()
+        self._thread.join(timeout=2)
+
+    def _serve(self) -> None:
+        store: Store | None = None
+        predictor: Predictor | None = None
+        while not self._stopping:
+            self._wake.clear()
+            try:
+                if not self._resting:
+                    store = store or self._open_store()
+                    self._engine = self._engine or self._start_engine(store)
+                    predictor = predictor or Predictor(store, self._engine, self._progress)
+                    if self._step(store, predictor):
+                        self._announce_model()
+                        self._tell(Changed())
+                        continue
+                    self._tell(Working(""))
+            except _Interrupted:
+                continue
+            except Exception as error:  # noqa: BLE001 (a thread's traceback would print note text)
+                self._resting = True
+                if not self._stopping:
+                    self._tell(Failed(error))
+            self._wake.wait(_POLL_SECONDS)
+        if self._engine:
+            self._engine.close()
+        if store:
+            store.close()
+
+    def _step(self, store: Store, predictor: Predictor) -> bool:
+        """Do the most urgent thing. False if there is none."""
+        if starting.needs_starters(store):
+            starting.pick_starters(predictor.scoring)
+            return True
+        notes = [note for note in store.notes.get(self._wanted) if note.status == "pending"]
+        blank = [note.id for note in notes if note.suggestion is None]
+        if blank and read_settings(store).needs_warm_up:
+            predictor.suggest(blank[0])
+        elif not predictor.is_current:
+            predictor.committee()
+        elif predictor.reweigh(self._wanted):
+            pass
+        elif notes:
+            predictor.predict([notes[0].id], lambda _: self._progress("Voting", 0, 0))
+        elif reviewed := store.notes.unlearned():
+            predictor.predict(reviewed[:1], lambda _: self._progress("Learning", 0, 0))
+        elif self._everything is not None:
+            self._predict_block(store, predictor, self._everything)
+        elif not predictor.reweigh(limit=_REWEIGH_AT_ONCE):
+            return self._idle(store, predictor)
+        return True
+
+    def _predict_block(self, store: Store, predictor: Predictor, paces: list[float]) -> None:
+        due = store.notes.due()
+        pace = sum(paces[-64:]) / len(paces[-64:]) if paces else None
+        self._tell(PredictingAll(len(paces), len(due), pace and pace * len(due)))
+        if not due:
+            self._everything = None
+            return
+        block, started = due[: predictor.block_size], time.monotonic()
+        predictor.predict(block, lambda _: self._progress("Predicting all notes", 0, 0))
+        paces += [(time.monotonic() - started) / len(block)] * len(block)
+
+    def _idle(self, store: Store, predictor: Predictor) -> bool:
+        """Load the model before it is needed, and show trust under strategies that ignore it."""
+        engine, settings = predictor.scoring.engine, read_settings(store)
+        if self._model is None:
+            self._progress("Loading the model", 0, 0)
+            engine.load()
+            return True
+        if not settings.learns and self._trust_revision != store.log.revision():
+            self._trust_revision = learn(predictor.scoring, settings.seed, referee=False).revision
+            return True
+        return False
+
+    def _progress(self, doing: str, done: int, total: int) -> None:
+        self._announce_model()
+        self._tell(Working(doing, done, total))
+        if self._wake.is_set():
+            raise _Interrupted
+
+    def _announce_model(self) -> None:
+        if self._model is None and self._engine and self._engine.loaded:
+            self._model = self._engine.load()
+            self._tell(Loaded(self._model))

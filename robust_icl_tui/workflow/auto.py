@@ -1,0 +1,138 @@
+"""The `auto` strategy: a calibrated committee of trusted prompts, joined by the embedding voter."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from robust_icl_tui.inference.interface import Scores
+from robust_icl_tui.method import fusion
+from robust_icl_tui.method.evidence import Floats
+from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.predictions import Answer
+from robust_icl_tui.workflow.calibrating import Calibrator, Lens
+from robust_icl_tui.workflow.committee import Ballot, Committee, Seat, bandit_of
+from robust_icl_tui.workflow.learning import Learned
+from robust_icl_tui.workflow.roster import Roster
+from robust_icl_tui.workflow.scoring import Scoring
+from robust_icl_tui.workflow.settings import Settings
+from robust_icl_tui.workflow.track_record import track_record
+
+
+class AutoCommittee(Committee):
+    def __init__(
+        self, scoring: Scoring, settings: Settings, learned: Learned, calibrator: Calibrator
+    ) -> None:
+        super().__init__(scoring)
+        self._settings, self.learned, self.calibrator = settings, learned, calibrator
+        self.seats = [Seat(id, id) for id in Roster(scoring, settings, learned).prompts()]
+        self._reviewed = {int(id): row for row, id in enumerate(learned.lessons.note_ids)}
+        self._voters: dict[int, Floats] = {}
+        self._weights: fusion.Weights | None = None
+
+    def convene(self, notes: Sequence[Note]) -> list[Ballot]:
+        """UCB picks the source whose prompt speaks first. The rest follow in the roster's order."""
+        self.hear_voter(notes)
+        sources = self.store.sources.all()
+        arms = {source.id: arm for arm, source in enumerate(sources)}
+        bandit = bandit_of(sources, self._settings.seed, warm=True)
+        ballots = []
+        for note in notes:
+            seats = [seat for seat in self.seats if not self.shows(seat, note)]
+            seats = seats or [self.blind_to(self.seats[0], note)]
+            leads = {
+                arms[supplied[0]]: seat
+                for seat in reversed(seats)
+                if (supplied := self.scoring.standing(seat.prompt_id).sources)
+            }
+            if leads:
+                seats.insert(0, seats.pop(seats.index(leads[bandit.pull(sorted(leads))])))
+            ballots.append(Ballot(note, seats, 1 if self._settings.stops_early else len(seats)))
+        return ballots
+
+    def lens(self, seat: Seat) -> Lens:
+        return self.calibrator.lens(seat.calibrated_as)
+
+    def ready_seat(self, note: Note) -> Seat | None:
+        """Just after a redraw, the last roster's prompts are the calibrated ones."""
+        for prompt_id in self.store.prompts.seated("auto:"):
+            seat = Seat(prompt_id, prompt_id)
+            if not self.shows(seat, note) and self.calibrator.is_ready(prompt_id):
+                return seat
+        return None
+
+    def guess(self, ballot: Ballot) -> Answer:
+        self.hear_voter([ballot.note])
+        return self.weigh(ballot.note, self.evidence(ballot), self._weights or self._prior)
+
+    def wanted(self, ballot: Ballot) -> int:
+        voted, size = len(ballot.scores), len(ballot.seats)
+        if voted == size:
+            return 0
+        answer, _ = self.conclude(ballot)
+        spread = self.weights.committee * self._spread
+        return int(not fusion.is_settled(answer.probabilities, spread, voted, size))
+
+    def conclude(self, ballot: Ballot) -> tuple[Answer, Floats]:
+        evidence = self.evidence(ballot)
+        return self.weigh(ballot.note, evidence, self.weights), evidence
+
+    def evidence(self, ballot: Ballot) -> Floats:
+        read = zip(ballot.lenses, ballot.scores, strict=True)
+        return np.asarray(np.mean([lens.evidence(one, self.task) for lens, one in read], axis=0))
+
+    def weigh(self, note: Note, evidence: Floats, weights: fusion.Weights) -> Answer:
+        mix = np.ones(len(evidence)) if self.task.own_choices else self.learned.fit.mix
+        voter = self._voters.get(note.id)
+        if voter is None:
+            alone = fusion.Weights(weights.committee, 0)
+            probabilities = alone.probabilities(mix, evidence, evidence)
+            return Answer(int(probabilities.argmax()), probabilities)
+        probabilities = weights.probabilities(mix, evidence, fusion.evidence_of(voter, mix))
+        return Answer(int(probabilities.argmax()), probabilities, int(voter.argmax()))
+
+    def hear_voter(self, notes: Sequence[Note]) -> None:
+        fit = self.learned.fit
+        self._voters.clear()
+        if fit.voter is None or not notes:
+            return
+        vectors = self.scoring.embeddings((note.text_id for note in notes), "Reading notes")
+        # One decisive sentence is lost in a long note's mean embedding.
+        whole_only = any(label.any_part for label in self.task.labels)
+        for note, view in zip(notes, fit.voter.probabilities(vectors), strict=True):
+            if note.id in self._reviewed and fit.review_held_out is not None:
+                view = fit.review_held_out[self._reviewed[note.id]]
+            if not (whole_only and self.scoring.embedded_parts(note.text_id) > 1):
+                self._voters[note.id] = view
+
+    @property
+    def _prior(self) -> fusion.Weights:
+        return fusion.PRIOR if self.learned.fit.informative else fusion.PRIOR_ALONE
+
+    @property
+    def weights(self) -> fusion.Weights:
+        if self._weights is None:
+            first, seed = [seat.prompt_id for seat in self.seats[:2]], self._settings.seed
+            record = track_record(self.scoring, self.learned, self.calibrator, first, seed)
+            self._weights = fusion.fit_weights(record, self._prior)
+            self.store.state.set("weighing", fusion.summarize(record, self._weights))
+        return self._weights
+
+    def forget_weights(self) -> None:
+        """For when votes on reviewed notes have joined the record."""
+        self._weights = None
+
+    @cached_property
+    def _spread(self) -> float:
+        """From the first two prompts. With nothing to measure it on, no vote stops early."""
+        prompt_ids = [seat.prompt_id for seat in self.seats[:2]]
+        text_ids = self.calibrator.unseen(*prompt_ids)
+        pairs = [(prompt_id, text_id) for text_id in text_ids for prompt_id in prompt_ids]
+        found = self.scoring.scores(pairs, self.scoring.telling("Calibrating a prompt"))
+        both = [
+            [self.calibrator.lens(id).evidence(scores, self.task) for id, scores in own.items()]
+            for text_id in text_ids
+            if len(own := {p: s for p in prompt_ids if isinstance(s := found[p, text_id], Scores)})
+            == 2
+        ]
+        return fusion.prompt_spread(both) if both else np.inf

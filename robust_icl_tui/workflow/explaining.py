@@ -1,0 +1,46 @@
+"""The prompts, examples and sources behind a suggestion."""
+
+from dataclasses import dataclass
+
+from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import Text
+
+
+@dataclass(frozen=True, repr=False)
+class ShownExample:
+    text: Text
+    label: str
+    source: str | None
+    """None for a note that the user reviewed."""
+
+
+@dataclass(frozen=True, repr=False)
+class PromptVote:
+    label: int
+    probability: float
+    source: str | None
+    """The source that the prompt was drawn for, if for one."""
+    examples: tuple[ShownExample, ...]
+
+
+def votes(store: Store, note: Note) -> list[int]:
+    """The label that each prompt voted for. There are none while an audit hides the note."""
+    return [vote.label for vote in store.predictions.votes(note.id)]
+
+
+def explain(store: Store, note: Note) -> list[PromptVote]:
+    with store.read():
+        task = store.state.task()
+        names: dict[int | None, str] = {source.id: source.name for source in store.sources.all()}
+        explained = []
+        for vote in store.predictions.votes(note.id):
+            prompt = store.prompts.get(vote.prompt_id)
+            shown = zip(prompt.texts, prompt.shots, prompt.shot_sources, strict=True)
+            examples = tuple(
+                ShownExample(text, task.answers(text)[shot.label], names.get(source_id))
+                for text, shot, source_id in shown
+            )
+            source = names.get(prompt.source_id)
+            explained.append(PromptVote(vote.label, vote.probability, source, examples))
+    return explained

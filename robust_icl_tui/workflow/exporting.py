@@ -1,0 +1,83 @@
+"""Exporting the labels, a row a note, in the order in which the notes came."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.files.writing import write_table
+from robust_icl_tui.store.notes import Note, NoteFilter
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import Task, fold
+
+COLUMNS = ("id", "label", "status", "review_label", "predicted_label", "confidence")
+_ANNOTATIONS = ("flagged", "comment")
+_AT_ONCE = 2000
+
+Cell = str | float | None
+
+
+def export(
+    store: Store, path: Path, wanted: NoteFilter, *, with_text: bool = False, force: bool = False
+) -> int:
+    """Gives the number of rows written."""
+    refuse_project(store, path)
+    with store.read():
+        task, note_ids = store.state.task(), store.notes.matching(wanted)
+        extras: list[str] = store.state.get("columns", [])
+        annotated = store.notes.has_annotations()
+        fields = _fields(store, note_ids) if with_text else []
+        choices = with_text and task.own_choices
+        own = [*fields, *["choices"] * choices, *_ANNOTATIONS * annotated]
+
+        def row(note: Note) -> list[Cell]:
+            values = dict(note.text.fields)
+            cells = [*_answers(task, note), *(note.extra.get(name) for name in extras)]
+            cells += [values.get(name) for name in fields]
+            if choices:
+                cells.append(json.dumps(note.text.choices, ensure_ascii=False))
+            if annotated:
+                cells += ["yes" if note.flagged else None, note.comment or None]
+            return cells
+
+        header = [*COLUMNS, *_unclashed(extras, [*COLUMNS, *own]), *own]
+        written = write_table(path, header, map(row, _notes(store, note_ids)), force=force)
+    store.log.append("export", of="labels", rows=written, with_text=with_text)
+    return written
+
+
+def refuse_project(store: Store, path: Path) -> None:
+    if path.exists() and path.samefile(store.db.path):
+        raise InputError(f"{path} is the project itself. Choose another name.")
+
+
+def _notes(store: Store, note_ids: Sequence[int]) -> Iterator[Note]:
+    for start in range(0, len(note_ids), _AT_ONCE):
+        yield from store.notes.get(note_ids[start : start + _AT_ONCE])
+
+
+def _fields(store: Store, note_ids: Sequence[int]) -> list[str]:
+    names = (name for note in _notes(store, note_ids) for name, _ in note.text.fields)
+    return list(dict.fromkeys(names)) or ["text"]
+
+
+def _answers(task: Task, note: Note) -> list[Cell]:
+    answers = task.answers(note.text)
+    predicted = None if note.status == "pending" else note.suggestion
+    best, reviewed, guessed = (
+        None if label is None else answers[label]
+        for label in (note.label, note.review_label, predicted)
+    )
+    confidence = None if predicted is None else round(note.confidence or 0, 4)
+    return [note.key, best, note.status, reviewed, guessed, confidence]
+
+
+def _unclashed(names: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
+    reserved = {fold(name) for name in ours}
+    taken = reserved | {fold(name) for name in names}
+    for name in names:
+        if fold(name) in reserved:
+            while fold(name) in taken:
+                name = f"input_{name}"
+            taken.add(fold(name))
+        yield name

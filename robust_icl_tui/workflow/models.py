@@ -1,0 +1,81 @@
+"""The project's model and embedder: choosing them, fetching them and starting them."""
+
+from pathlib import Path
+
+from robust_icl_tui import paths
+from robust_icl_tui.catalog import entries, finding
+from robust_icl_tui.errors import ModelMissingError
+from robust_icl_tui.inference.interface import Engine, Hardware
+from robust_icl_tui.store.store import Store
+
+
+def canonical_name(model: str) -> str:
+    """A name that finds the same file from any folder. A catalogue model may be missing still."""
+    try:
+        path = finding.find_model(model).resolve()
+    except ModelMissingError:
+        path = None
+    known = entries.entry(model)
+    if known and (path is None or path.parent == paths.model_folder().resolve()):
+        return known.name
+    return str(path)
+
+
+def model_name(store: Store) -> str:
+    """The model that the project remembers, else the only one installed, else the demo's."""
+    if remembered := store.state.get("model"):
+        return str(remembered)
+    return default_model()
+
+
+def default_model() -> str:
+    installed = finding.installed_models()
+    if len(installed) != 1:
+        return entries.DEMO_MODEL
+    known = entries.entry(installed[0].name)
+    return known.name if known else str(installed[0].resolve())
+
+
+def embedder_name(store: Store) -> str:
+    return str(store.state.get("embedder", entries.DEFAULT_EMBEDDER))
+
+
+def choose(store: Store, model: str | None = None, embedder: str | None = None) -> None:
+    """Remember a model or an embedder. What another one predicted goes stale."""
+    with store.write():
+        if model and (name := canonical_name(model)) != store.state.get("model"):
+            store.state.set("model", name)
+            try:
+                adopt(store, finding.fingerprint(finding.find_model(name)))
+            except ModelMissingError:
+                store.predictions.make_stale()
+        if embedder and embedder != embedder_name(store):
+            local = Path(embedder).expanduser()
+            store.state.set("embedder", str(local.resolve()) if local.is_dir() else embedder)
+            store.log.append("settings", embedder=embedder)
+            store.retire()
+
+
+def adopt(store: Store, fingerprint: str) -> None:
+    """Note the hash of the model in use, which also catches a file replaced under one name."""
+    if store.state.get("fingerprint") != fingerprint:
+        with store.write():
+            store.state.set("fingerprint", fingerprint)
+            store.log.append("settings", model=fingerprint)
+            store.predictions.make_stale()
+
+
+def start_engine(model: str, embedder: str, hardware: Hardware) -> Engine:
+    from robust_icl_tui.inference.engine import LocalEngine
+
+    path = finding.find_model(model)
+    return LocalEngine(path, finding.fingerprint(path), embedder, finding.find_embedder, hardware)
+
+
+def is_installed(model: str, embedder: str) -> bool:
+    try:
+        finding.find_model(model)
+        finding.find_embedder(embedder)
+    except ModelMissingError:
+        return False
+    return True

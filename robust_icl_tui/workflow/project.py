@@ -1,0 +1,250 @@
+"""`Project`: the Python API, with the same verbs as the command line."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.files.columns import Columns, Kind
+from robust_icl_tui.inference.interface import Engine, Hardware
+from robust_icl_tui.progress import Progress, quiet
+from robust_icl_tui.store import files
+from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import Label, Task
+from robust_icl_tui.workflow import models, reviewing, sources, tasks
+from robust_icl_tui.workflow.settings import Settings, change_settings, read_settings
+
+if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
+    from robust_icl_tui.files.records import Records
+    from robust_icl_tui.workflow.assistant import Assistant, News
+    from robust_icl_tui.workflow.importing import Imported
+    from robust_icl_tui.workflow.predicting import Predicted
+
+PathLike = str | os.PathLike[str]
+
+
+class Project:
+    """One project file, open for one thread. Every failure is a `RobustIclError`."""
+
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        model: str | None = None,
+        passphrase: str | None = None,
+        reviewer: str | None = None,
+        hardware: Hardware | None = None,
+        engine: Engine | None = None,
+    ) -> None:
+        self.path, self.hardware = Path(path), hardware or Hardware()
+        self.store = Store.open(
+            self.path, passphrase or os.environ.get("ROBUST_ICL_PASSPHRASE"), reviewer
+        )
+        self._given_engine = engine
+        self._engine: Engine | None = None
+        try:
+            if model:
+                self.use_model(model)
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def create(
+        cls,
+        path: PathLike,
+        question: str | None = None,
+        labels: Iterable[str | Label] = (),
+        *,
+        task: Task | None = None,
+        model: str | None = None,
+        embedder: str | None = None,
+        passphrase: str | None = None,
+        force: bool = False,
+        **opening: Any,
+    ) -> Self:
+        """With no labels, they come from the first examples. A passphrase encrypts the file."""
+        named = tuple(Label(one.strip()) if isinstance(one, str) else one for one in labels)
+        task = task or Task(question or "", named)
+        with files.created(Path(path), passphrase, force=force) as db, db.write():
+            store = Store(db, opening.get("reviewer"))
+            store.log.append("task", task_id=store.state.set_task(task))
+            models.choose(store, model, embedder)
+        return cls(path, passphrase=passphrase, **opening)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stop_engine()
+        self.store.close()
+
+    @property
+    def task(self) -> Task:
+        return self.store.state.task()
+
+    @property
+    def settings(self) -> Settings:
+        return read_settings(self.store)
+
+    @property
+    def model(self) -> str:
+        return models.model_name(self.store)
+
+    @property
+    def embedder(self) -> str:
+        return models.embedder_name(self.store)
+
+    def change_task(self, task: Task) -> None:
+        """Reword the task or add labels. Old labels are matched by their names and aliases."""
+        with self.store.write():
+            tasks.change_task(self.store, tasks.align(self.task, task))
+
+    def configure(self, **settings: Any) -> Settings:
+        return change_settings(self.store, **settings)
+
+    def use_model(self, model: str | None = None, *, embedder: str | None = None) -> None:
+        models.choose(self.store, model, embedder)
+        self._stop_engine()
+
+    def add_examples(
+        self,
+        *paths: PathLike,
+        source: str | None = None,
+        merge: Mapping[str, str] | None = None,
+        add_labels: bool = False,
+        **reading: Any,
+    ) -> list["Imported"]:
+        from robust_icl_tui.workflow import importing
+
+        if source:
+            reading["source_column"] = ""
+        found = [_read(path, "examples", **reading) for path in paths]
+        return importing.add_examples(self.store, found, source, merge=merge, add_labels=add_labels)
+
+    def add_notes(self, *paths: PathLike, **reading: Any) -> list["Imported"]:
+        from robust_icl_tui.workflow import importing
+
+        if self.task.labels:
+            reading["choices_column"] = reading.get("choices_column") or ""
+        return importing.add_notes(self.store, [_read(path, "notes", **reading) for path in paths])
+
+    def add_reviews(self, path: PathLike, **reading: Any) -> "Imported":
+        from robust_icl_tui.workflow import importing
+
+        return importing.add_reviews(self.store, _read(path, "reviews", **reading))
+
+    def predict(
+        self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
+    ) -> "Predicted":
+        """Predict the notes that have no prediction, or a stale one. Settings are remembered."""
+        from robust_icl_tui.workflow.predicting import Predictor, require_labels
+
+        require_labels(self.store)
+        if limit is not None and limit < 0:
+            raise InputError("The limit cannot be negative.")
+        engine = self.engine()
+        if settings:
+            engine.load()  # a model that cannot run must leave the settings as they were
+            self.configure(**settings)
+        return Predictor(self.store, engine, progress).run(limit)
+
+    def note(self, id: str) -> Note:
+        if not (known := self.store.notes.find(id)):
+            raise InputError(f"No note has the id {id!r}.")
+        return self.store.notes.get(known[:1])[0]
+
+    def review(self, id: str, label: str | None) -> None:
+        """Give a note its true label, or say with None only that its suggestion is wrong."""
+        note = self.note(id)
+        answer = None if label is None else reviewing.find_answer(self.task, note, label)
+        reviewing.review(self.store, note, answer)
+
+    def undo(self) -> str | None:
+        """Take back the last review or skip. Gives its note's id."""
+        note_id = reviewing.undo(self.store)
+        return None if note_id is None else self.store.notes.get([note_id])[0].key
+
+    def sources(self) -> list[sources.Source]:
+        return sources.list_sources(self.store)
+
+    def exclude(self, source: str, excluded: bool = True) -> None:
+        sources.set_excluded(self.store, sources.find_source(self.store, source), excluded)
+
+    def status(self) -> dict[str, int]:
+        with self.store.read():
+            counts = self.store.notes.counts()
+            examples = sum(self.store.examples.counts().values())
+        return {"examples": examples, "notes": sum(counts.values()), **counts}  # type: ignore[dict-item]
+
+    def export(
+        self,
+        path: PathLike,
+        *,
+        with_text: bool = False,
+        statuses: Sequence[Status] = (),
+        min_confidence: float | None = None,
+        force: bool = False,
+    ) -> int:
+        from robust_icl_tui.workflow.exporting import export
+
+        if isinstance(statuses, str) or set(statuses) - set(STATUSES):
+            raise InputError(f"statuses must be a list of: {', '.join(STATUSES)}.")
+        wanted = NoteFilter(statuses=tuple(statuses), min_confidence=min_confidence)
+        return export(self.store, Path(path), wanted, with_text=with_text, force=force)
+
+    def backup(self, path: PathLike, *, force: bool = False) -> None:
+        """Safe while the app runs. An encrypted project's backup has the same passphrase."""
+        files.copy(self.store.db, Path(path), force=force)
+        self.store.log.append("backup")
+
+    def engine(self) -> Engine:
+        """Internal: the models, which stay loaded until the project is closed."""
+        self._engine = self._engine or self._start_engine(self.store)
+        return self._engine
+
+    def assistant(self, tell: Callable[["News"], object]) -> "Assistant":
+        """Internal: background work for the app, with a connection and models of its own."""
+        from robust_icl_tui.workflow.assistant import Assistant
+
+        db, who = self.store.db, self.store.log.who
+        return Assistant(lambda: Store.open(db.path, db.passphrase, who), self._start_engine, tell)
+
+    def _start_engine(self, store: Store) -> Engine:
+        if self._given_engine:
+            return self._given_engine
+        name = models.model_name(store)
+        engine = models.start_engine(name, models.embedder_name(store), self.hardware)
+        if not store.state.get("model"):
+            store.state.set("model", name)
+        return engine
+
+    def _stop_engine(self) -> None:
+        if self._engine and not self._given_engine:
+            self._engine.close()
+        self._engine = None
+
+
+def _read(
+    path: PathLike,
+    kind: Kind,
+    *,
+    text_column: str | Sequence[str] = (),
+    label_column: str | None = None,
+    id_column: str | None = None,
+    source_column: str | None = None,
+    choices_column: str | None = None,
+    group_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Records":
+    from robust_icl_tui.files.records import read_records
+
+    text = (text_column,) if isinstance(text_column, str) else tuple(text_column)
+    columns = Columns(text, label_column, id_column, source_column, choices_column, group_column)
+    return read_records(Path(path), kind, columns, sheet=sheet, encoding=encoding)

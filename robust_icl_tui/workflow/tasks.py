@@ -1,0 +1,80 @@
+"""Changing the task. Labels keep their places, so no review is lost."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.inference import wording
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import Task
+
+
+def change_task(store: Store, task: Task) -> Task:
+    """Label i of `task` is label i of the old one, reworded or not. New labels go at the end."""
+    with store.write():
+        old = store.state.task()
+        if len(task.labels) < len(old.labels):
+            raise InputError(
+                "A label cannot be removed, because reviews may use it. Rename it instead."
+            )
+        if task.own_choices != old.own_choices and (
+            old.labels or any(store.notes.counts().values())
+        ):
+            raise InputError(
+                "A project cannot change between labels and own choices. Start another."
+            )
+        for index, label in enumerate(task.labels):
+            if old.find(label.name) not in (None, index):
+                raise InputError(
+                    f"{label.name!r} names another label already. Choose another name."
+                )
+        if task == old:
+            return task
+        if wording.instruction(task) == wording.instruction(old):
+            store.state.amend_task(task)  # the model reads the same, so its scores still hold
+        else:
+            store.state.set_task(task)
+        store.log.append("task", task_id=store.state.task_id())
+        if _without_aliases(task) != _without_aliases(old):
+            store.retire()
+    return task
+
+
+def align(old: Task, new: Task) -> Task:
+    """`new`, with its labels in the places that their names or aliases have in `old`."""
+    labels = list(old.labels)
+    kept = set()
+    for label in new.labels:
+        places = (old.find(spelling) for spelling in (label.name, *label.aliases))
+        if (place := next((place for place in places if place is not None), None)) is None:
+            labels.append(label)
+        else:
+            labels[place] = label
+            kept.add(place)
+    if lost := [name for place, name in enumerate(old.names) if place not in kept]:
+        raise InputError(
+            f"The new task lacks the label {lost[0]!r}, which reviews may use. Keep it, or give "
+            "the label that replaces it that name as an alias."
+        )
+    return replace(new, labels=tuple(labels))
+
+
+def with_aliases(task: Task, aliases: Mapping[str, str]) -> Task:
+    """The task, with each spelling as another name of its label."""
+    for spelling, name in aliases.items():
+        index = find_label(task, name)
+        if task.find(spelling) != index:
+            labels = list(task.labels)
+            labels[index] = replace(labels[index], aliases=(*labels[index].aliases, spelling))
+            task = replace(task, labels=tuple(labels))
+    return task
+
+
+def find_label(task: Task, name: str) -> int:
+    if (index := task.find(name)) is None:
+        raise InputError(f"There is no label {name!r}. The labels are: {', '.join(task.names)}.")
+    return index
+
+
+def _without_aliases(task: Task) -> Task:
+    return replace(task, labels=tuple(replace(label, aliases=()) for label in task.labels))
