@@ -1,5 +1,6 @@
 """The project's model and embedder: choosing them, fetching them and starting them."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from robust_icl_tui import paths
@@ -7,6 +8,16 @@ from robust_icl_tui.catalog import entries, finding
 from robust_icl_tui.errors import ModelMissingError
 from robust_icl_tui.inference.interface import Engine, Hardware
 from robust_icl_tui.store.store import Store
+
+
+@dataclass(frozen=True)
+class Available:
+    name: str
+    about: str
+    size_gb: float
+    installed: bool
+    suits: bool
+    """Whether this machine has the memory for it."""
 
 
 def canonical_name(model: str) -> str:
@@ -70,6 +81,25 @@ def start_engine(model: str, embedder: str, hardware: Hardware) -> Engine:
 
     path = finding.find_model(model)
     return LocalEngine(path, finding.fingerprint(path), embedder, finding.find_embedder, hardware)
+
+
+def available() -> list[Available]:
+    """The catalogue, then any other installed model."""
+    installed = {path.name: path for path in finding.installed_models()}
+    listed = [
+        Available(
+            known.name,
+            known.about,
+            known.size_gb,
+            installed=installed.pop(known.file_name, None) is not None,
+            suits=finding.suits(known),
+        )
+        for known in entries.CATALOGUE
+    ]
+    return listed + [
+        Available(name, f"In {path.parent}", path.stat().st_size / 1e9, installed=True, suits=True)
+        for name, path in installed.items()
+    ]
 
 
 def is_installed(model: str, embedder: str) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Columns, Kind
-from robust_icl_tui.inference.interface import Engine, Hardware
+from robust_icl_tui.inference.interface import Engine, Hardware, ModelInfo
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
@@ -124,6 +124,8 @@ class Project:
 
         if source:
             reading["source_column"] = ""
+        if self.task.labels:
+            reading["choices_column"] = reading.get("choices_column") or ""
         found = [_read(path, "examples", **reading) for path in paths]
         return importing.add_examples(self.store, found, source, merge=merge, add_labels=add_labels)
 
@@ -139,20 +141,41 @@ class Project:
 
         return importing.add_reviews(self.store, _read(path, "reviews", **reading))
 
+    def prepare(self, model: str | None = None, **settings: Any) -> ModelInfo:
+        """Load the model, then remember it and the settings. If it cannot run, nothing changes."""
+        from robust_icl_tui.workflow.predicting import require_labels
+
+        require_labels(self.store)
+        name = models.canonical_name(model) if model else self.model
+        if name != self.model:
+            self._stop_engine()
+        self._engine = (
+            self._engine
+            or self._given_engine
+            or models.start_engine(name, self.embedder, self.hardware)
+        )
+        try:
+            info = self._engine.load()
+            with self.store.write():
+                self.configure(**settings)
+                if model or not self._given_engine:
+                    models.choose(self.store, name)
+                models.adopt(self.store, self._engine.fingerprint)
+        except BaseException:
+            self._stop_engine()
+            raise
+        return info
+
     def predict(
         self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
     ) -> "Predicted":
         """Predict the notes that have no prediction, or a stale one. Settings are remembered."""
-        from robust_icl_tui.workflow.predicting import Predictor, require_labels
+        from robust_icl_tui.workflow.predicting import Predictor
 
-        require_labels(self.store)
         if limit is not None and limit < 0:
             raise InputError("The limit cannot be negative.")
-        engine = self.engine()
-        if settings:
-            engine.load()  # a model that cannot run must leave the settings as they were
-            self.configure(**settings)
-        return Predictor(self.store, engine, progress).run(limit)
+        self.prepare(**settings)
+        return Predictor(self.store, self.engine(), progress).run(limit)
 
     def note(self, id: str) -> Note:
         if not (known := self.store.notes.find(id)):
@@ -173,8 +196,25 @@ class Project:
     def sources(self) -> list[sources.Source]:
         return sources.list_sources(self.store)
 
-    def exclude(self, source: str, excluded: bool = True) -> None:
-        sources.set_excluded(self.store, sources.find_source(self.store, source), excluded)
+    def exclude(self, source: str) -> None:
+        sources.set_excluded(self.store, sources.find_source(self.store, source), True)
+
+    def include(self, source: str) -> None:
+        sources.set_excluded(self.store, sources.find_source(self.store, source), False)
+
+    def check_example(self, source: str, id: str, label: str | None, *, drop: bool = False) -> None:
+        """Confirm or correct an example by its true label, drop it, or (None) take that back."""
+        example = sources.find_example(self.store, source, id)
+        answer = None if label is None else reviewing.find_label(self.task, example.text, label)
+        sources.judge_example(self.store, example.id, answer, drop=drop)
+
+    def report_card(
+        self, source: str, path: PathLike, *, with_text: bool = False, force: bool = False
+    ) -> int:
+        source_id = sources.find_source(self.store, source)
+        return sources.write_report_card(
+            self.store, source_id, Path(path), with_text=with_text, force=force
+        )
 
     def status(self) -> dict[str, int]:
         with self.store.read():

@@ -7,7 +7,7 @@ from robust_icl_tui.method.voting import belief_after_rejection
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.reviews import Kind, Review
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import CHOICE_LETTERS, Task, fold
+from robust_icl_tui.task import CHOICE_LETTERS, Task, Text, fold
 
 _CANNOT_TELL = {"cannot tell", "can't tell", "can’t tell"}
 
@@ -86,10 +86,14 @@ def find_answer(task: Task, note: Note, spelling: str) -> int | None:
         if note.hidden or (note.status == "reviewed" and note.review_label is None):
             return None
         raise InputError("'cannot tell' is an answer in an audit only")
-    if note.text.choices:
+    return find_label(task, note.text, spelling)
+
+
+def find_label(task: Task, text: Text, spelling: str) -> int:
+    if text.choices:
         from robust_icl_tui.files.choices import choice_letter
 
-        return CHOICE_LETTERS.index(choice_letter(spelling, note.text.choices, is_index=False))
+        return CHOICE_LETTERS.index(choice_letter(spelling, text.choices, is_index=False))
     if (label := task.find(spelling)) is None:
         raise InputError(f"There is no such label. The labels are: {', '.join(task.names)}.")
     return label

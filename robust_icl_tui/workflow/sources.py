@@ -114,6 +114,14 @@ def find_source(store: Store, name: str) -> int:
     raise InputError(f"There is no source named {name!r}. `robust-icl-tui sources` lists them.")
 
 
+def find_example(store: Store, source: str, key: str) -> Example:
+    if not (known := store.examples.find(find_source(store, source), key)):
+        raise InputError(
+            f"{source} has no example with the id {key!r}. Its report card lists them."
+        )
+    return store.examples.get(known[:1])[0]
+
+
 def set_excluded(store: Store, source_id: int, excluded: bool) -> None:
     """Predictions that relied on an excluded source go stale."""
     with store.write():

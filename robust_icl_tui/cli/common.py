@@ -1,0 +1,151 @@
+"""What commands share: the options that work anywhere, the open project, and output."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from robust_icl_tui import paths
+from robust_icl_tui.errors import PassphraseError
+from robust_icl_tui.progress import Progress
+
+if TYPE_CHECKING:
+    from robust_icl_tui.inference.interface import Hardware
+    from robust_icl_tui.workflow.project import Project
+
+F = TypeVar("F", bound=Callable[..., Any])
+FILE = click.Path(path_type=Path, readable=False)
+"""Unchecked, so that a missing file is a failure with its own message, not wrong usage."""
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass
+class Session:
+    """The options that work before or after any command."""
+
+    project: Path = paths.DEFAULT_PROJECT
+    model: str | None = None
+    gpu_layers: int | None = None
+    threads: int | None = None
+    cache_memory: int | None = None
+
+    @property
+    def hardware(self) -> "Hardware":
+        from robust_icl_tui.inference.interface import Hardware
+
+        return Hardware(self.gpu_layers, self.threads, self.cache_memory)
+
+    def open(self) -> "Project":
+        """The project, closed when the command ends. Only commands that run a model change it."""
+        from robust_icl_tui.workflow.project import Project
+
+        try:
+            project = Project(self.project, hardware=self.hardware)
+        except PassphraseError:
+            if not sys.stdin.isatty():
+                raise
+            passphrase = click.prompt(f"Passphrase of {self.project}", hide_input=True, err=True)
+            project = Project(self.project, hardware=self.hardware, passphrase=passphrase)
+        return click.get_current_context().with_resource(project)
+
+
+class _Size(click.ParamType[int]):
+    name = "size"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:([MG])i?B?)?", str(value), re.IGNORECASE)
+        if not found or (not found[2] and float(found[1]) > 64):
+            self.fail(f"{value!r} is not a size. Write it as 500MB or 4GB.", param, ctx)
+        return max(1, int(float(found[1]) * (1 << (20 if found[2] in ("M", "m") else 30))))
+
+
+def _remembered(flag: str, **settings: Any) -> Callable[[F], F]:
+    """An option kept in the Session. Its environment variable never overrides a flag."""
+
+    def keep(context: click.Context, option: click.Parameter, value: Any) -> None:
+        is_flag = (
+            context.get_parameter_source(option.name or "")
+            is click.core.ParameterSource.COMMANDLINE
+        )
+        if value is not None and (is_flag or context.parent is None):
+            setattr(context.ensure_object(Session), option.name or "", value)
+
+    variable = f"ROBUST_ICL_{flag.removeprefix('--').replace('-', '_').upper()}"
+    return click.option(flag, expose_value=False, callback=keep, envvar=variable, **settings)
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+project_options = stacked(
+    _remembered("--project", type=FILE, metavar="FILE", help="The project file [robust-icl.db]."),
+    _remembered("--model", metavar="NAME", help="A catalogue name or a GGUF file; remembered."),
+)
+hardware_options = stacked(
+    _remembered(
+        "--gpu-layers", type=click.IntRange(0), metavar="N", help="Layers on the GPU [all]."
+    ),
+    _remembered(
+        "--threads", type=click.IntRange(1, 512), metavar="N", help="CPU threads [the cores]."
+    ),
+    _remembered(
+        "--cache-memory", type=_Size(), help="For prompts, as 4GB [sized from the machine]."
+    ),
+)
+pass_session = click.make_pass_decorator(Session, ensure=True)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+force_option = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    """A command that takes --project and --model, and gets the Session as its first argument."""
+    return lambda function: click.command(name)(project_options(pass_session(function)))
+
+
+def printable(text: str) -> str:
+    """Users' names and labels, with nothing left that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def show(text: str = "") -> None:
+    """A result, on standard output."""
+    click.echo(printable(text))
+
+
+def say(text: str) -> None:
+    """Progress or a warning, on standard error."""
+    click.echo(printable(text), err=True)
+
+
+def show_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(len(row[column]) for row in (header, *rows)) for column in range(len(header))]
+    for row in (header, *rows):
+        show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    from robust_icl_tui.cli.progress_bar import ProgressBar
+
+    with ProgressBar() as bar:
+        yield bar

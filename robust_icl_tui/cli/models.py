@@ -1,0 +1,84 @@
+"""`models`: the catalogue."""
+
+import click
+
+from robust_icl_tui.cli import common
+from robust_icl_tui.cli.common import Session, say, show
+from robust_icl_tui.errors import ModelMissingError
+
+
+@click.group()
+@common.project_options
+def models() -> None:
+    """List, download and locate models."""
+
+
+@common.command("list")
+@common.json_option
+def list_models(_: Session, as_json: bool) -> None:
+    """Show the catalogue, and any other model that is installed."""
+    from dataclasses import asdict
+
+    from robust_icl_tui.workflow.models import available
+
+    found = available()
+    if as_json:
+        common.show_json([asdict(model) for model in found])
+        return
+    rows = [
+        (
+            model.name,
+            f"{model.size_gb:.1f} GB",
+            "installed" if model.installed else "",
+            model.about + ("" if model.suits else " (too large for this machine)"),
+        )
+        for model in found
+    ]
+    common.show_table(("Name", "Size", "", "About"), rows)
+
+
+@common.command()
+@click.argument("name")
+@click.option("--embedder", metavar="NAME", help="A Hub id or a folder [all-MiniLM-L6-v2].")
+def pull(_: Session, name: str, embedder: str | None) -> None:
+    """Download a model and the embedder. No project is opened."""
+    from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
+    from robust_icl_tui.catalog.finding import find_model
+
+    fetch(name, embedder or DEFAULT_EMBEDDER)
+    say(f"{name} and the embedder are installed.")
+    show(str(find_model(name).resolve()))
+
+
+@common.command()
+@click.argument("name")
+def path(_: Session, name: str) -> None:
+    """Print the path of a model's GGUF file."""
+    from robust_icl_tui.catalog.finding import find_model
+
+    show(str(find_model(name).resolve()))
+
+
+def fetch(model: str, embedder: str) -> None:
+    from robust_icl_tui.catalog.pulling import pull
+
+    with common.progress_bar() as progress:
+        pull(model, embedder, progress)
+
+
+def offer_download(model: str, embedder: str) -> None:
+    """Nothing is downloaded unless someone at the keyboard agrees."""
+    from robust_icl_tui.catalog.finding import find_model
+
+    try:
+        find_model(model)
+    except ModelMissingError:
+        question = f"{model} is not installed. Download it now?"
+        if not (common.is_interactive() and click.confirm(question, err=True)):
+            raise
+        fetch(model, embedder)
+
+
+for _command in (list_models, pull, path):
+    models.add_command(_command)
+COMMANDS = [models]

@@ -1,0 +1,64 @@
+"""`predict`: label the notes that have no prediction, or a stale one."""
+
+from typing import Any
+
+import click
+
+from robust_icl_tui.cli import common, models
+from robust_icl_tui.cli.common import Session, say, show
+
+STRATEGIES = ("auto", "zero-shot", "uniform", "ucb", "ics", "ucb-ics")
+_SAMPLING = click.Choice(("random", "diversity"))
+_FAILURES_LISTED = 10
+
+
+@common.command()
+@common.hardware_options
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="Score at most N notes.")
+@click.option("--strategy", type=click.Choice(STRATEGIES), help="[auto]")
+@click.option("--shots", type=click.IntRange(0, 100), metavar="N", help="Examples a prompt [10].")
+@click.option(
+    "--committee", type=click.IntRange(1, 100), metavar="N", help="Prompts that vote [10]."
+)
+@click.option(
+    "--candidates", type=click.IntRange(1), metavar="N", help="Examples drawn from [100]."
+)
+@click.option("--candidate-sampling", type=_SAMPLING, help="[random]")
+@click.option("--prompt-sampling", type=_SAMPLING, help="[random]")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="[0]")
+@click.option("--calibrate/--no-calibrate", default=None, help="For a published strategy [off].")
+@click.option("--fresh-examples/--no-fresh-examples", default=None, help="For every note [off].")
+@click.option(
+    "--early-stop/--no-early-stop", default=None, help="End a settled vote [on for auto]."
+)
+@click.option("--yes", is_flag=True, help="Withdraw an audit whose predictions are outdated.")
+def predict(session: Session, limit: int | None, yes: bool, **settings: Any) -> None:
+    """Predict notes that have no prediction or a stale one. Settings are remembered.
+
+    Ctrl-C loses nothing: run it again to go on.
+    """
+    from robust_icl_tui.store.notes import NoteFilter
+
+    project = session.open()
+    models.offer_download(session.model or project.model, project.embedder)
+
+    with common.progress_bar() as progress:
+        progress("Loading the model", 0, 0)
+        model = project.prepare(session.model, **settings)
+    say(f"{model.name} on {model.device}, strategy {project.settings.strategy}")
+    if model.warning:
+        say(model.warning)
+    with common.progress_bar() as progress:
+        done = project.predict(limit, progress=progress)
+    learned = f", after learning from {done.learned:,} reviews" if done.learned else ""
+    show(
+        f"Predicted {done.predicted:,} notes{learned}. {project.status()['pending']:,} are pending."
+    )
+    failed = project.store.notes.matching(NoteFilter(statuses=("failed",)))
+    for note in project.store.notes.get(failed[:_FAILURES_LISTED]):
+        say(f"Note {note.key} failed. {note.failure}")
+    if len(failed) > _FAILURES_LISTED:
+        say(f"{len(failed):,} notes failed in all. `export --status failed` lists them.")
+
+
+COMMANDS = [predict]
