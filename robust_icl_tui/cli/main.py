@@ -35,12 +35,12 @@ class _Root(click.Group):
             say(f"Error: {error}")
         except KeyboardInterrupt:
             say("Stopped. Finished work is saved; run the command again to go on.")
-            ctx.exit(130)
+            raise click.exceptions.Exit(130) from None
         except Exception as error:
             if os.environ.get("ROBUST_ICL_DEBUG"):
                 raise
             say(describe_crash(error))
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @click.group(

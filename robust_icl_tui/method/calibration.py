@@ -13,6 +13,7 @@ from robust_icl_tui.method.evidence import Floats
 SAMPLE_SIZE = 32
 SMALLEST_SAMPLE = 6
 """With fewer texts, their own labels would be taken for the prompt's lean."""
+PAIRED_SIZE = 10
 _MIX_WORTH = 8
 
 
@@ -40,3 +41,13 @@ def fit_shift(log_probs: Floats, mix: Floats) -> Floats:
         if np.abs(step).max() < 1e-4:
             break
     return np.asarray(shift - shift.mean())
+
+
+def paired_shift(log_probs: Floats, calibrated: Floats) -> Floats:
+    """A prompt's shift, from a calibrated prompt's scores on the same few texts.
+
+    Two prompts differ far less on one text than two texts do under one prompt, so a third of the
+    sample is enough.
+    """
+    gap = (calibrated - log_probs).mean(axis=0)
+    return np.asarray(gap - gap.mean())

@@ -100,13 +100,8 @@ class Prompts:
             self._db.rows("SELECT slot, prompt_id FROM seats WHERE pool = ? ORDER BY slot", pool)
         )
 
-    def seated(self, pools: str) -> list[int]:
-        """The prompts in all pools whose name starts so, the latest pool first."""
-        return self._db.column(
-            "SELECT prompt_id FROM seats WHERE substr(pool, 1, length(?1)) = ?1 "
-            "ORDER BY length(pool) DESC, pool DESC, slot",
-            pools,
-        )
+    def is_seated(self, prompt_id: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM seats WHERE prompt_id = ?", prompt_id))
 
     def are_sound(self, prompt_ids: Sequence[int]) -> bool:
         """False if one was erased, or shows a note under a label that its review has lost."""

@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from robust_icl_tui.inference.interface import Scores
 from robust_icl_tui.method import fusion
 from robust_icl_tui.method.evidence import Floats
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.predictions import Answer
-from robust_icl_tui.workflow.calibrating import Calibrator, Lens
+from robust_icl_tui.workflow.calibrating import Lens
 from robust_icl_tui.workflow.committee import Ballot, Committee, Seat, bandit_of
 from robust_icl_tui.workflow.learning import Learned
 from robust_icl_tui.workflow.roster import Roster
@@ -20,12 +19,12 @@ from robust_icl_tui.workflow.track_record import track_record
 
 
 class AutoCommittee(Committee):
-    def __init__(
-        self, scoring: Scoring, settings: Settings, learned: Learned, calibrator: Calibrator
-    ) -> None:
+    def __init__(self, scoring: Scoring, settings: Settings, learned: Learned) -> None:
         super().__init__(scoring)
-        self._settings, self.learned, self.calibrator = settings, learned, calibrator
+        self._settings, self.learned = settings, learned
         self.seats = [Seat(id, id) for id in Roster(scoring, settings, learned).prompts()]
+        self._anchor = self.seats[0].prompt_id
+        self.calibrator = learned.calibrator(scoring, settings.seed, self._anchor)
         self._reviewed = {int(id): row for row, id in enumerate(learned.lessons.note_ids)}
         self._voters: dict[int, Floats] = {}
         self._weights: fusion.Weights | None = None
@@ -54,12 +53,8 @@ class AutoCommittee(Committee):
         return self.calibrator.lens(seat.calibrated_as)
 
     def ready_seat(self, note: Note) -> Seat | None:
-        """Just after a redraw, the last roster's prompts are the calibrated ones."""
-        for prompt_id in self.store.prompts.seated("auto:"):
-            seat = Seat(prompt_id, prompt_id)
-            if not self.shows(seat, note) and self.calibrator.is_ready(prompt_id):
-                return seat
-        return None
+        seats = (seat for seat in self.seats if not self.shows(seat, note))
+        return next((seat for seat in seats if self.calibrator.is_ready(seat.prompt_id)), None)
 
     def guess(self, ballot: Ballot) -> Answer:
         self.hear_voter([ballot.note])
@@ -112,8 +107,8 @@ class AutoCommittee(Committee):
     @property
     def weights(self) -> fusion.Weights:
         if self._weights is None:
-            first, seed = [seat.prompt_id for seat in self.seats[:2]], self._settings.seed
-            record = track_record(self.scoring, self.learned, self.calibrator, first, seed)
+            lens, seed = self.calibrator.lens(self._anchor), self._settings.seed
+            record = track_record(self.scoring, self.learned, self._anchor, lens, seed)
             self._weights = fusion.fit_weights(record, self._prior)
             self.store.state.set("weighing", fusion.summarize(record, self._weights))
         return self._weights
@@ -124,15 +119,11 @@ class AutoCommittee(Committee):
 
     @cached_property
     def _spread(self) -> float:
-        """From the first two prompts. With nothing to measure it on, no vote stops early."""
-        prompt_ids = [seat.prompt_id for seat in self.seats[:2]]
-        text_ids = self.calibrator.unseen(*prompt_ids)
-        pairs = [(prompt_id, text_id) for text_id in text_ids for prompt_id in prompt_ids]
-        found = self.scoring.scores(pairs, self.scoring.telling("Calibrating a prompt"))
-        both = [
-            [self.calibrator.lens(id).evidence(scores, self.task) for id, scores in own.items()]
-            for text_id in text_ids
-            if len(own := {p: s for p in prompt_ids if isinstance(s := found[p, text_id], Scores)})
-            == 2
+        """From the anchor and the next two prompts. With nothing to measure, no vote stops early."""
+        anchor = self.calibrator.lens(self._anchor)
+        pairs = [
+            (own + self.lens(seat).shift, anchors + anchor.shift)
+            for seat in self.seats[1:3]
+            for own, anchors in self.calibrator.beside_anchor(seat.prompt_id)
         ]
-        return fusion.prompt_spread(both) if both else np.inf
+        return fusion.prompt_spread(pairs) if pairs else np.inf

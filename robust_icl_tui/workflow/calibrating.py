@@ -9,7 +9,7 @@ from robust_icl_tui.inference.interface import Scores
 from robust_icl_tui.method import calibration
 from robust_icl_tui.method.evidence import Floats
 from robust_icl_tui.method.fusion import evidence_of
-from robust_icl_tui.method.pooling import pool_parts
+from robust_icl_tui.method.long_notes import pool_parts
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.task import Task
 from robust_icl_tui.workflow.scoring import Scoring
@@ -53,39 +53,70 @@ def calibration_sample(store: Store, seed: int) -> list[int]:
 
 
 class Calibrator:
-    """Fits each prompt's lens on one sample of texts, when the prompt is first needed."""
+    """Fits each prompt's lens on one sample of texts, when the prompt is first needed.
+
+    With an `anchor`, only that prompt reads the whole sample, and the others are matched to it.
+    """
 
     def __init__(
-        self, scoring: Scoring, sample: Sequence[int], mix_of: Callable[[list[int]], Floats]
+        self,
+        scoring: Scoring,
+        sample: Sequence[int],
+        mix_of: Callable[[list[int]], Floats],
+        anchor: int | None = None,
     ) -> None:
-        self._scoring, self._mix_of = scoring, mix_of
-        self._digests = {id: text.digest for id, text in scoring.store.texts.get(sample).items()}
+        self._scoring, self._mix_of, self._anchor = scoring, mix_of, anchor
+        texts = scoring.store.texts.get(sample)
+        self._digests = {id: texts[id].digest for id in sample if id in texts}
         self._lenses: dict[int, Lens] = {}
-
-    def unseen(self, *prompt_ids: int) -> list[int]:
-        """The sample, without the texts that these prompts show."""
-        shown = set().union(*(self._scoring.standing(id).digests for id in prompt_ids))
-        return [text_id for text_id, digest in self._digests.items() if digest not in shown]
 
     def is_ready(self, prompt_id: int) -> bool:
         """Whether its lens costs no more scoring."""
-        pairs = [(prompt_id, text_id) for text_id in self.unseen(prompt_id)]
-        return prompt_id in self._lenses or len(self._scoring.stored_scores(pairs)) == len(pairs)
+        if prompt_id in self._lenses:
+            return True
+        pairs = [
+            (id, text) for id in {prompt_id, self._anchor or prompt_id} for text in self._sample(id)
+        ]
+        return len(self._scoring.stored_scores(pairs)) == len(pairs)
 
     def lens(self, prompt_id: int) -> Lens:
         if self._scoring.standing(prompt_id).prompt.task.own_choices:
             return Lens()  # a position is not a class, and has no share to match
         if prompt_id not in self._lenses:
-            pairs = [(prompt_id, text_id) for text_id in self.unseen(prompt_id)]
-            found = self._scoring.scores(pairs, self._scoring.telling("Calibrating a prompt"))
-            rows = {
-                text_id: scores.log_probs.mean(axis=0)
-                for (_, text_id), scores in sorted(found.items())
-                if isinstance(scores, Scores)
-            }
-            lens = Lens()
-            if len(rows) >= calibration.SMALLEST_SAMPLE:
-                mix = self._mix_of(list(rows))
-                lens = Lens(calibration.fit_shift(np.array(list(rows.values()), float), mix), mix)
-            self._lenses[prompt_id] = lens
+            self._lenses[prompt_id] = self._fit(prompt_id)
         return self._lenses[prompt_id]
+
+    def beside_anchor(self, prompt_id: int) -> list[tuple[Floats, Floats]]:
+        """A prompt's raw log-probabilities and the anchor's, on each text that both have read."""
+        sample = self._sample(prompt_id)
+        anchors, own = self._read(self._anchor or prompt_id, sample), self._read(prompt_id, sample)
+        return [(own[text_id], anchors[text_id]) for text_id in own if text_id in anchors]
+
+    def _fit(self, prompt_id: int) -> Lens:
+        if self._anchor in (None, prompt_id):
+            rows = self._read(prompt_id, self._sample(prompt_id))
+            if len(rows) < calibration.SMALLEST_SAMPLE:
+                return Lens()
+            mix = self._mix_of(list(rows))
+            return Lens(calibration.fit_shift(np.array(list(rows.values())), mix), mix)
+        anchor = self.lens(self._anchor or prompt_id)
+        if not (pairs := self.beside_anchor(prompt_id)):
+            return anchor
+        own, anchors = np.array(pairs).transpose(1, 0, 2)
+        return Lens(calibration.paired_shift(own, anchors + anchor.shift), anchor.mix)
+
+    def _sample(self, prompt_id: int) -> list[int]:
+        """The texts that calibrate a prompt. No prompt is scored on a text that it shows."""
+        standing = self._scoring.standing
+        shown = standing(prompt_id).digests | standing(self._anchor or prompt_id).digests
+        unseen = [text_id for text_id, digest in self._digests.items() if digest not in shown]
+        return unseen if self._anchor in (None, prompt_id) else unseen[: calibration.PAIRED_SIZE]
+
+    def _read(self, prompt_id: int, text_ids: Sequence[int]) -> dict[int, Floats]:
+        pairs = [(prompt_id, text_id) for text_id in text_ids]
+        found = self._scoring.scores(pairs, self._scoring.telling("Calibrating a prompt"))
+        return {
+            pair[1]: scores.log_probs.mean(axis=0).astype(float)
+            for pair in pairs
+            if isinstance(scores := found[pair], Scores)
+        }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Learned:
     def _bar(self) -> Floats:
         """A label that is hard to be sure of gets a lower bar, or no prompt would show it."""
         best = np.zeros(self.fit.evidence.n_labels)
-        np.maximum.at(best, self.labels, self.belief)
+        np.maximum.at(best, self.labels, self.belief * (self.fit.evidence.verified < 0))
         return np.clip(0.8 * best, 0.3, 0.8)[self.labels]
 
     @property
@@ -64,7 +64,11 @@ class Learned:
         """The examples that count against a standing prompt. The gap keeps prompts steady."""
         return self.belief < self._bar / 2
 
-    def mix_of(self, scoring: Scoring, text_ids: Sequence[int]) -> Floats:
+    def calibrator(self, scoring: Scoring, seed: int, anchor: int | None = None) -> Calibrator:
+        sample = calibration_sample(scoring.store, seed)
+        return Calibrator(scoring, sample, partial(self._mix_of, scoring), anchor)
+
+    def _mix_of(self, scoring: Scoring, text_ids: Sequence[int]) -> Floats:
         """The label mix to expect of some texts."""
         fit = self.fit
         beliefs = np.tile(fit.mix, (len(text_ids), 1))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from robust_icl_tui.store.predictions import Answer, Prediction, Vote
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.auto import AutoCommittee
-from robust_icl_tui.workflow.calibrating import Calibrator, Lens, calibration_sample
+from robust_icl_tui.workflow.calibrating import Lens
 from robust_icl_tui.workflow.committee import Ballot, Committee, Seat
 from robust_icl_tui.workflow.learning import learn
 from robust_icl_tui.workflow.published import PublishedCommittee
@@ -43,6 +42,7 @@ class Predictor:
     def __init__(self, store: Store, engine: Engine, progress: Progress) -> None:
         self.store, self.scoring = store, Scoring(store, engine, progress)
         self._committee: Committee | None = None
+        self._voted: Committee | None = None
         self._revision = -1
         models.adopt(store, engine.fingerprint)
 
@@ -65,12 +65,10 @@ class Predictor:
         if not settings.learns:
             return PublishedCommittee(scoring, settings, None)
         learned = learn(scoring, settings.seed, referee=settings.strategy == "auto")
-        sample = calibration_sample(store, settings.seed)
-        calibrator = Calibrator(scoring, sample, partial(learned.mix_of, scoring))
         if settings.strategy != "auto":
-            return PublishedCommittee(scoring, settings, calibrator)
+            return PublishedCommittee(scoring, settings, learned.calibrator(scoring, settings.seed))
         retire_distrusted(store, learned)
-        return AutoCommittee(scoring, settings, learned, calibrator)
+        return AutoCommittee(scoring, settings, learned)
 
     def run(self, limit: int | None = None, *, retry_failed: bool = True) -> Predicted:
         """Learn from waiting reviews, one at a time as at the keyboard, then predict the rest."""
@@ -139,6 +137,7 @@ class Predictor:
                     )
             self._save(finished, self._revision)
             asking = still_open
+        self._voted = committee
         return failed
 
     def suggest(self, note_id: int) -> None:
@@ -157,10 +156,11 @@ class Predictor:
             self._save([replace(prediction, provisional=True)], revision)
 
     def _ready_seat(self, note: Note) -> tuple[Committee, Seat, Lens]:
-        committee = self._committee
-        is_usable = self.store.log.upheaval() <= self._revision
-        if committee and is_usable and (ready := committee.ready_seat(note)):
-            return committee, ready, committee.lens(ready)
+        """Just after a redraw, the last committee is the one with calibrated prompts."""
+        for committee in filter(None, (self._committee, self._voted)):
+            seat = committee.ready_seat(note)
+            if seat and self.store.prompts.is_seated(seat.prompt_id):
+                return committee, seat, committee.lens(seat)
         settings = read_settings(self.store)
         strategy = "ucb" if settings.strategy in ("auto", "ucb-ics") else settings.strategy
         plain = replace(

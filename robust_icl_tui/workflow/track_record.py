@@ -1,13 +1,13 @@
 """Collecting what the committee and the embedding voter made of texts whose label is known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from robust_icl_tui.inference.interface import Scores
 from robust_icl_tui.method.evidence import Floats
 from robust_icl_tui.method.fusion import Record, evidence_of
-from robust_icl_tui.workflow.calibrating import Calibrator
+from robust_icl_tui.workflow.calibrating import Lens
 from robust_icl_tui.workflow.learning import Learned, spread_order
 from robust_icl_tui.workflow.scoring import Scoring
 
@@ -21,10 +21,10 @@ _Row = tuple[Floats, Floats, Floats | None, int, float]
 
 
 def track_record(
-    scoring: Scoring, learned: Learned, calibrator: Calibrator, prompt_ids: Sequence[int], seed: int
+    scoring: Scoring, learned: Learned, prompt_id: int, lens: Lens, seed: int
 ) -> Record:
     fit = learned.fit
-    rows = [*_reviews(scoring, learned), *_examples(scoring, learned, calibrator, prompt_ids, seed)]
+    rows = [*_reviews(scoring, learned), *_examples(scoring, learned, prompt_id, lens, seed)]
     mix, committee, voter = np.zeros((3, len(rows), fit.evidence.n_labels))
     for at, (own_mix, evidence, view, _, _) in enumerate(rows):
         size = len(evidence)
@@ -46,7 +46,7 @@ def _reviews(scoring: Scoring, learned: Learned) -> Iterator[_Row]:
 
 
 def _examples(
-    scoring: Scoring, learned: Learned, calibrator: Calibrator, prompt_ids: Sequence[int], seed: int
+    scoring: Scoring, learned: Learned, prompt_id: int, lens: Lens, seed: int
 ) -> Iterator[_Row]:
     """A random few from the best sources. Picking the believed ones would flatter the voter."""
     fit, examples = learned.fit, learned.examples
@@ -55,22 +55,14 @@ def _examples(
     order = spread_order(examples.ids, seed)
     rows = order[best[order]][: max(0, _WANTED - len(learned.lessons))]
     texts = scoring.store.texts.get(examples.text_ids[rows])
-    pairs = {
-        (prompt_id, text_id)
-        for prompt_id in prompt_ids
-        for text_id, text in texts.items()
-        if text.digest not in scoring.standing(prompt_id).digests
-    }
-    found = scoring.scores(sorted(pairs), scoring.telling("Testing the committee"))
+    shown = scoring.standing(prompt_id).digests
+    pairs = [(prompt_id, text_id) for text_id, text in texts.items() if text.digest not in shown]
+    found = scoring.scores(pairs, scoring.telling("Testing the committee"))
     # Examples are often enriched, so they have a label mix of their own.
     mix = (fit.posterior[best].sum(axis=0) + 1) / (best.sum() + fit.evidence.n_labels)
     mix = fit.mix if learned.task.own_choices else mix
     for row in rows:
-        heard = [
-            calibrator.lens(prompt_id).evidence(scores, learned.task)
-            for prompt_id in prompt_ids
-            if isinstance(scores := found.get((prompt_id, int(examples.text_ids[row]))), Scores)
-        ]
-        if heard:
+        if isinstance(scores := found.get((prompt_id, int(examples.text_ids[row]))), Scores):
             view = None if fit.example_held_out is None else fit.example_held_out[row]
-            yield mix, np.mean(heard, axis=0), view, int(examples.labels[row]), float(trust[row])
+            evidence = lens.evidence(scores, learned.task)
+            yield mix, evidence, view, int(examples.labels[row]), float(trust[row])
