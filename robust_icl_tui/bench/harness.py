@@ -1,0 +1,50 @@
+"""A real project that lasts for one experiment."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from robust_icl_tui.bench.scenarios import Example
+from robust_icl_tui.files.columns import Columns
+from robust_icl_tui.files.records import Record, Records
+from robust_icl_tui.inference.interface import Engine
+from robust_icl_tui.store.notes import Note, NoteFilter
+from robust_icl_tui.task import CHOICE_LETTERS, Task, Text
+from robust_icl_tui.workflow import importing
+from robust_icl_tui.workflow.project import Project
+
+
+@contextmanager
+def throwaway_project(
+    engine: Engine, task: Task, examples: Sequence[Example], notes: Sequence[Text], **settings: Any
+) -> Iterator[Project]:
+    """Each example's and note's id is its index, as text. The engine outlives the project."""
+    names = task.names or CHOICE_LETTERS
+    example_records = [
+        Record(index, str(index), True, one.text, names[one.label], one.source)
+        for index, one in enumerate(examples)
+    ]
+    note_records = [Record(index, str(index), True, text) for index, text in enumerate(notes)]
+    with (
+        tempfile.TemporaryDirectory(prefix="robust-icl-") as folder,
+        Project.create(Path(folder, "bench.db"), task=task, engine=engine) as project,
+    ):
+        if examples:
+            importing.add_examples(project.store, [_file("examples", task, example_records)])
+        if notes:
+            importing.add_notes(project.store, [_file("notes", task, note_records)])
+        project.prepare(**settings)
+        yield project
+
+
+def notes_of(project: Project) -> list[Note]:
+    """The notes as they now stand, in the order given."""
+    notes = project.store.notes
+    return sorted(notes.get(notes.matching(NoteFilter())), key=lambda note: note.id)
+
+
+def _file(name: str, task: Task, records: list[Record]) -> Records:
+    columns = Columns(choices="choices" if task.own_choices else None)
+    return Records(Path(name), name, columns, (), records, [], 0)
