@@ -2,33 +2,34 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.writing import write_table
-from robust_icl_tui.store.notes import Note, NoteFilter
+from robust_icl_tui.files.names import name_key
+from robust_icl_tui.files.writing import TABLE_SUFFIXES, Cell, check_target, write_table
+from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, fold
+from robust_icl_tui.task import Task
 
 COLUMNS = ("id", "label", "status", "review_label", "predicted_label", "confidence")
+TRAINING_SET = NoteFilter(statuses=("predicted", "reviewed", "accepted"), min_confidence=0.9)
 _ANNOTATIONS = ("flagged", "comment")
 _AT_ONCE = 2000
-
-Cell = str | float | None
 
 
 def export(
     store: Store, path: Path, wanted: NoteFilter, *, with_text: bool = False, force: bool = False
 ) -> int:
     """Gives the number of rows written."""
-    refuse_project(store, path)
+    check(store, path, force=force)
     with store.read():
-        task, note_ids = store.state.task(), store.notes.matching(wanted)
+        task, note_ids = store.state.task(), selected(store, wanted)
         extras: list[str] = store.state.get("columns", [])
         annotated = store.notes.has_annotations()
         fields = _fields(store, note_ids) if with_text else []
         choices = with_text and task.own_choices
-        own = [*fields, *["choices"] * choices, *_ANNOTATIONS * annotated]
+        own = [*["choices"] * choices, *_ANNOTATIONS * annotated]
 
         def row(note: Note) -> list[Cell]:
             values = dict(note.text.fields)
@@ -40,10 +41,26 @@ def export(
                 cells += ["yes" if note.flagged else None, note.comment or None]
             return cells
 
-        header = [*COLUMNS, *_unclashed(extras, [*COLUMNS, *own]), *own]
+        texts = list(_unclashed(fields, [*COLUMNS, *own]))
+        header = [*COLUMNS, *_unclashed(extras, [*COLUMNS, *texts, *own]), *texts, *own]
         written = write_table(path, header, map(row, _notes(store, note_ids)), force=force)
     store.log.append("export", of="labels", rows=written, with_text=with_text)
     return written
+
+
+def selected(store: Store, wanted: NoteFilter) -> list[int]:
+    """The notes that an export would hold."""
+    if wanted.min_confidence is None:
+        return store.notes.matching(wanted)
+    # A pending note may have a provisional guess, whose confidence belongs to no label.
+    statuses = tuple(status for status in wanted.statuses or STATUSES if status != "pending")
+    return store.notes.matching(replace(wanted, statuses=statuses)) if statuses else []
+
+
+def check(store: Store, path: Path, *, force: bool) -> None:
+    """Refuse a name that an export cannot have."""
+    check_target(path, force, TABLE_SUFFIXES)
+    refuse_project(store, path)
 
 
 def refuse_project(store: Store, path: Path) -> None:
@@ -73,11 +90,11 @@ def _answers(task: Task, note: Note) -> list[Cell]:
 
 
 def _unclashed(names: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
-    reserved = {fold(name) for name in ours}
-    taken = reserved | {fold(name) for name in names}
+    reserved = {name_key(name) for name in ours}
+    taken = reserved | {name_key(name) for name in names}
     for name in names:
-        if fold(name) in reserved:
-            while fold(name) in taken:
+        if name_key(name) in reserved:
+            while name_key(name) in taken:
                 name = f"input_{name}"
-            taken.add(fold(name))
+            taken.add(name_key(name))
         yield name

@@ -27,13 +27,22 @@ class Imported:
     blank: int = 0
     """Rows of a reviews file in which nobody wrote an answer."""
     refused: list[Refusal] = field(default_factory=list)
+    replaced: int = 0
+    """Of the reviews added, those that took the place of another answer."""
 
     def __str__(self) -> str:
         blank = f", {self.blank:,} unanswered" if self.blank else ""
+        replaced = f" ({self.replaced:,} in place of an earlier review)" if self.replaced else ""
         return (
-            f"{self.path.name}: {self.read:,} read, {self.added:,} added, "
+            f"{self.path.name}: {self.read:,} read, {self.added:,} added{replaced}, "
             f"{self.duplicates:,} duplicates{blank}, {len(self.refused):,} refused"
         )
+
+    def lines_by_reason(self) -> dict[str, list[int]]:
+        lines: dict[str, list[int]] = {}
+        for refusal in self.refused:
+            lines.setdefault(refusal.reason, []).append(refusal.line)
+        return lines
 
 
 class UnknownLabelsError(InputError):
@@ -63,6 +72,8 @@ def add_examples(
         task = _settle_choices(store, files)
         if not task.own_choices:
             task = _settle_labels(store, files, merge or {}, add_labels or not task.labels)
+            advice = "Correct it, merge it with --merge SPELLING=LABEL, or pass --add-labels"
+            _require_known(task, files, advice)
         source_ids = {fold(known.name): known.id for known in store.sources.all()}
 
         def add(file: Records, record: Record) -> bool:
@@ -105,9 +116,9 @@ def add_notes(store: Store, files: Sequence[Records]) -> list[Imported]:
 
     with store.write():
         _settle_choices(store, files)
-        columns = {fold(name): name for name in store.state.get("columns", [])}
         accounts = []
         for file in files:
+            columns = {fold(name): name for name in store.state.get("columns", [])}
             columns |= {
                 fold(name): name for name in file.extra_columns if fold(name) not in columns
             }
@@ -117,7 +128,9 @@ def add_notes(store: Store, files: Sequence[Records]) -> list[Imported]:
         return accounts
 
 
-def add_reviews(store: Store, file: Records) -> Imported:
+def add_reviews(
+    store: Store, file: Records, *, merge: Mapping[str, str] | None = None, add_labels: bool = False
+) -> Imported:
     """Stored at once. The next prediction run learns from those that no prompt has voted on."""
     with store.write():
         task = store.state.task()
@@ -125,8 +138,11 @@ def add_reviews(store: Store, file: Records) -> Imported:
             record for record in file.records if not reviewing.is_cannot_tell(task, record.label)
         ]
         if not task.own_choices:
-            _require_known(task, [replace(file, records=answers)], "Correct it in the file")
+            answered = [replace(file, records=answers)]
+            task = _settle_labels(store, answered, merge or {}, add_labels)
+            _require_known(task, answered, "Correct it in the file")
         given: dict[int, int | None] = {}
+        replaced: list[int] = []
 
         def add(_: Records, record: Record) -> bool:
             if not (known := store.notes.find(record.id)):
@@ -138,12 +154,14 @@ def add_reviews(store: Store, file: Records) -> Imported:
                 raise _Refused(str(error)) from None
             if given.setdefault(note.id, label) != label:
                 raise _Refused("an earlier row gives this note another answer")
-            if note.status == "reviewed" and note.review_label == label:
-                return False
+            if note.status == "reviewed":
+                if note.review_label == label:
+                    return False
+                replaced.append(note.id)
             reviewing.record(store, note, label, "imported")
             return True
 
-        return _account(store, "reviews", file, add)
+        return replace(_account(store, "reviews", file, add), replaced=len(replaced))
 
 
 def label_spellings(files: Iterable[Records]) -> Counter[str]:
@@ -221,11 +239,7 @@ def _settle_labels(
         }
         added = (Label(names[key]) for key in sorted(names))
         task = replace(task, labels=(*task.labels, *added))
-    task = with_aliases(task, merge)
-    _require_known(
-        task, files, "Correct it, merge it with --merge SPELLING=LABEL, or pass --add-labels"
-    )
-    return change_task(store, task)
+    return change_task(store, with_aliases(task, merge))
 
 
 def _require_known(task: Task, files: Sequence[Records], advice: str) -> None:

@@ -1,0 +1,50 @@
+"""Changes to a project in use: what one would cost, and making it from another thread."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import Label, Task, fold
+from robust_icl_tui.workflow.project import Project
+
+
+@dataclass
+class Cost:
+    stale: int = 0
+    """Predictions of unreviewed notes that would have to be made again."""
+    frozen: int = 0
+    """Predictions that an audit holds, and that the change would outdate."""
+
+
+class _TakenBack(Exception):
+    """Ends a trial's transaction without committing it."""
+
+
+def cost_of(store: Store, change: Callable[[Store], object]) -> Cost:
+    """Make the change, count, and take it back. A change that is not allowed raises as usual."""
+    count, cost = store.predictions.count_stale, Cost()
+    with suppress(_TakenBack), store.write():
+        stale, frozen = count(), count(frozen=True)
+        change(store)
+        cost = Cost(count() - stale, count(frozen=True) - frozen)
+        raise _TakenBack
+    return cost
+
+
+def opener(project: Project) -> Callable[[], Project]:
+    """Opens the project again, for a thread other than its own."""
+    path, passphrase, who = project.path, project.store.db.passphrase, project.store.log.who
+    return lambda: Project(path, passphrase=passphrase, reviewer=who)
+
+
+def with_label(task: Task, index: int | None, label: Label) -> Task:
+    """The task with one label added or replaced. An old name stays, so old files still import."""
+    labels = list(task.labels)
+    if index is None:
+        labels.append(label)
+    else:
+        spellings = {fold(name): name for name in (labels[index].name, *label.aliases)}
+        spellings.pop(fold(label.name), None)
+        labels[index] = replace(label, aliases=tuple(spellings.values()))
+    return replace(task, labels=tuple(labels))

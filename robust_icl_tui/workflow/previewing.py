@@ -1,0 +1,134 @@
+"""Looking at a file before it is imported, and importing it as the user then decided."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.files.columns import Columns, Kind, guess_columns, has_needed_columns
+from robust_icl_tui.files.reading import SUFFIXES, Table, read_table, sheet_names
+from robust_icl_tui.files.records import Records, Refusal, table_records
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
+from robust_icl_tui.workflow import importing, reviewing
+
+_NEEDED: dict[Kind, tuple[str, ...]] = {
+    "examples": ("text", "label"),
+    "notes": ("text",),
+    "reviews": ("id", "label"),
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    kind: Kind
+    table: Table
+    guessed: Columns
+    sheets: Sequence[str]
+    sheet: str | None
+    encoding: str | None
+
+    def records(self, columns: Columns) -> Records:
+        """A role that `columns` leaves empty is unused, not guessed."""
+        if missing := [role for role in _NEEDED[self.kind] if not columns.of(role)]:
+            raise InputError(f"Choose the column that holds the {missing[0]}.")
+        roles = {role: name or "" for role, name in vars(columns).items() if role != "text"}
+        return table_records(self.table, self.kind, Columns(columns.text, **roles))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One file, and what is to become of it."""
+
+    kind: Kind
+    file: Records
+    source: str | None = None
+    labels: Mapping[str, str | None] = field(default_factory=dict)
+    """The label for each spelling, new or not. None leaves the spelling's rows out."""
+
+    def run(self, store: Store) -> importing.Imported:
+        if self.kind == "notes":
+            return importing.add_notes(store, [self.file])[0]
+        task = store.state.task()
+        merge = {old: new for old, new in self.labels.items() if new and task.find(old) is None}
+        file = self._without_left_out()
+        if self.kind == "reviews":
+            return importing.add_reviews(store, file, merge=merge, add_labels=True)
+        return importing.add_examples(store, [file], self.source, merge=merge, add_labels=True)[0]
+
+    def _without_left_out(self) -> Records:
+        unwanted = {fold(old) for old, new in self.labels.items() if new is None}
+        kept, refused = [], list(self.file.refused)
+        for record in self.file.records:
+            if fold(record.label) in unwanted:
+                refused.append(Refusal(record.line, "you left its label out"))
+            else:
+                kept.append(record)
+        return replace(self.file, records=kept, refused=refused)
+
+
+def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The folders and the files to offer, without hidden ones and Excel's lock files."""
+    try:
+        found = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
+        found.sort(key=lambda path: path.name.casefold())
+        files = [path for path in found if path.suffix.lower() in SUFFIXES and path.is_file()]
+        return [path for path in found if path.is_dir()], files
+    except OSError as error:
+        raise InputError(f"{folder} cannot be opened ({error.strerror}). Choose another.") from None
+
+
+def preview(
+    path: Path, kind: Kind, sheet: str | None = None, encoding: str | None = None
+) -> Preview:
+    """With no sheet named, a workbook opens at the first that has the needed columns."""
+    sheets = sheet_names(path)
+
+    def suits(header: Sequence[str]) -> bool:
+        return has_needed_columns(header, kind, Columns())
+
+    def read(name: str | None) -> Preview:
+        table = read_table(path, sheet=name, encoding=encoding, suits=suits)
+        if len(sheets) > 1 and not suits(table.columns):
+            table = replace(table, sheet=name)  # or two such sheets would share their rows' ids
+        return Preview(kind, table, guess_columns(table, kind), sheets, name, encoding)
+
+    if sheet or not sheets:
+        return read(sheet)
+    readable = []
+    for name in sheets:
+        with suppress(InputError):  # a cover sheet need not be a table
+            readable.append(read(name))
+            if suits(readable[-1].table.columns):
+                return readable[-1]
+    return max(readable, key=lambda one: len(one.table.rows)) if readable else read(sheets[0])
+
+
+def spellings(task: Task, kind: Kind, file: Records) -> Counter[str]:
+    """The rows for each spelling that must become a label. None, where notes bring choices."""
+    if kind == "notes" or task.own_choices or file.columns.choices:
+        return Counter()
+    found = importing.label_spellings([file])
+    if len(found) > MAX_LABELS or any(len(name) > MAX_LABEL_LENGTH for name in found):
+        raise InputError(
+            f"The label column has {len(found):,} different values, and a task takes {MAX_LABELS} "
+            f"labels of {MAX_LABEL_LENGTH} characters. Check that it is the right column."
+        )
+    for name in list(found):
+        if kind == "reviews" and reviewing.is_cannot_tell(task, name):
+            del found[name]
+    return found
+
+
+def by_likeness(spelling: str, names: Sequence[str]) -> list[str]:
+    """The names, with those that are written most like the spelling first."""
+    own = fold(spelling)
+
+    def likeness(name: str) -> float:
+        initials = "".join(word[0] for word in fold(name).split())
+        return max(SequenceMatcher(None, own, form).ratio() for form in (fold(name), initials))
+
+    return sorted(names, key=likeness, reverse=True)

@@ -1,0 +1,78 @@
+"""A project that is still being set up: it can be made again with other choices, or discarded."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+from robust_icl_tui.errors import InputError
+from robust_icl_tui.inference.interface import Hardware
+from robust_icl_tui.store import files
+from robust_icl_tui.task import Label, Task
+from robust_icl_tui.workflow.previewing import Plan
+from robust_icl_tui.workflow.project import Project
+
+
+def can_encrypt() -> bool:
+    return find_spec("sqlcipher3") is not None
+
+
+def typed_task(question: str, lines: Iterable[str]) -> Task:
+    """A task from one label a line, as when a column is pasted from a spreadsheet."""
+    names = [" ".join(line.split()) for line in lines if line.strip()]
+    return Task(question.strip(), tuple(map(Label, names)))
+
+
+@dataclass(frozen=True)
+class Choices:
+    task: Task
+    model: str
+    passphrase: str | None = field(repr=False)
+
+
+class Draft:
+    """Each method opens the file for itself, so any thread may call it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.plans: list[Plan] = []
+        """What has been imported, in order."""
+        self._made: Choices | None = None
+
+    def make(self, choices: Choices) -> None:
+        """Create the project, or create it again and import the same files into it."""
+        if choices == self._made:
+            return
+        self.discard()
+        try:
+            with Project.create(
+                self.path, task=choices.task, model=choices.model, passphrase=choices.passphrase
+            ) as project:
+                self._made = choices
+                for plan in self.plans:
+                    plan.run(project.store)
+        except InputError:
+            self.discard()
+            raise
+
+    def open(self, hardware: Hardware | None = None) -> Project:
+        assert self._made
+        return Project(self.path, passphrase=self._made.passphrase, hardware=hardware)
+
+    def finish(self, hardware: Hardware) -> Project:
+        """The project, which is no longer this draft's to discard."""
+        project = self.open(hardware)
+        if len(project.task.labels) < 2 and not project.task.own_choices:
+            project.close()
+            raise InputError(
+                "The project needs two labels or more. Add examples, or go back and type them."
+            )
+        self._made = None
+        return project
+
+    def discard(self) -> None:
+        """Delete the file, but only if this draft made it."""
+        if self._made:
+            self.path.unlink(missing_ok=True)
+            files.remove_companions(self.path)
+            self._made = None
