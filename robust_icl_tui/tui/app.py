@@ -1,0 +1,206 @@
+"""The app: it owns the open project and the assistant, and keeps note text out of a crash."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.notifications import SeverityLevel
+from textual.worker import WorkerFailed
+
+from robust_icl_tui import paths
+from robust_icl_tui.discretion import describe_crash
+from robust_icl_tui.errors import RobustIclError
+from robust_icl_tui.inference.interface import Hardware
+from robust_icl_tui.tui.activity import Activity
+from robust_icl_tui.tui.text import visible
+from robust_icl_tui.tui.themes import DARK, LIGHT
+from robust_icl_tui.tui.widgets.dialogs import Notice
+from robust_icl_tui.tui.widgets.frame import Page
+from robust_icl_tui.workflow import models
+from robust_icl_tui.workflow.assistant import Assistant
+from robust_icl_tui.workflow.project import Project
+
+_NEWS_SECONDS = 0.1
+_KEY_NAMES = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "delete": "Del"}
+
+
+class RobustIclApp(App[None]):
+    TITLE = "robust-icl-tui"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False  # its Screenshot command saves the screen's text
+    ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark,f1", "help", "Keys", tooltip="List the keys"),
+        Binding("ctrl+t", "switch_theme", "Switch between light and dark", show=False),
+        Binding("ctrl+q,ctrl+c", "quit", "Quit. All is saved", show=False, priority=True),
+    ]
+
+    project: Project
+    """Set once the welcome screen has opened one."""
+
+    def __init__(
+        self,
+        project: Project | None,
+        *,
+        path: Path = paths.DEFAULT_PROJECT,
+        model: str | None = None,
+        hardware: Hardware | None = None,
+        is_installed: Callable[[str, str], bool] = models.is_installed,
+    ) -> None:
+        super().__init__()
+        self._given, self._is_installed = project, is_installed
+        self._welcome = (path, model, hardware or Hardware())
+        self.activity = Activity()
+        self.assistant: Assistant | None = None
+        self.crash: BaseException | None = None
+        self._heard = self._changes = 0
+        self._wanted: Sequence[int] = ()
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = DARK.name
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {name: DARK.variables[name] for name in ("muted", "rule")}
+
+    def on_mount(self) -> None:
+        if self._given:
+            self._open(self._given)
+        else:
+            from robust_icl_tui.tui.screens.welcome import WelcomeScreen
+
+            self.push_screen(WelcomeScreen(*self._welcome), self._open)
+
+    def on_unmount(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the child processes, and close a project that was opened in the app."""
+        self.stop_assistant()
+        if not self._given and hasattr(self, "project"):
+            self.project.close()
+
+    def project_changed(self) -> None:
+        """Wake the assistant, and have the page on top read the project again."""
+        self.prepare(self._wanted)
+        self.activity.changes += 1
+        self.activity.heard += 1
+
+    def prepare(self, note_ids: Sequence[int]) -> None:
+        self._wanted = note_ids
+        if self.assistant:
+            self.assistant.prepare(note_ids)
+
+    def restart_assistant(self) -> None:
+        """After a change of model. It offers to download one that is missing."""
+        self.stop_assistant()
+        if self._is_installed(self.project.model, self.project.embedder):
+            self._start_assistant()
+        else:
+            from robust_icl_tui.tui.screens.download import DownloadScreen
+
+            asking = DownloadScreen(self.project.model, self.project.embedder)
+            self.push_screen(asking, self._start_assistant)
+
+    def stop_assistant(self) -> None:
+        assistant, self.assistant = self.assistant, None
+        if assistant:
+            assistant.close()
+        self.activity, self._heard, self._changes = Activity(), -1, -1
+
+    def show_error(self, error: RobustIclError) -> None:
+        self.push_screen(Notice(error.title, str(error)))
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Never markup, whatever is asked: a message may quote users' text."""
+        super().notify(
+            visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False
+        )
+
+    def copy_to_clipboard(self, text: str) -> None:
+        """Text cut in a field stays in the app: a system's clipboard may keep or sync it."""
+        self._clipboard = text
+
+    def get_key_display(self, binding: Binding) -> str:
+        if binding.key_display:
+            return binding.key_display
+        *held, key = binding.key.split("+")
+        shown = super().get_key_display(Binding(key, ""))
+        if key in ("enter", "space", "tab", "home", "end") or held or shown[1:].isdigit():
+            shown = key.capitalize()
+        return "+".join((*map(str.capitalize, held), _KEY_NAMES.get(key, shown)))
+
+    def action_help(self) -> None:
+        from robust_icl_tui.tui.screens.help import HelpScreen
+
+        self.push_screen(HelpScreen(self.screen))
+
+    def action_switch_theme(self) -> None:
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
+        if hasattr(self, "project"):
+            self.project.store.state.set("theme", self.theme)
+
+    def _open(self, project: Project | None) -> None:
+        from robust_icl_tui.tui.screens.review import ReviewScreen
+
+        if project is None:
+            self.exit()
+            return
+        self.project = project
+        if (theme := project.store.state.get("theme")) in (DARK.name, LIGHT.name):
+            self.theme = theme
+        self.push_screen(ReviewScreen())
+        self.restart_assistant()
+        self.set_interval(_NEWS_SECONDS, self._pass_on_news)
+
+    def _start_assistant(self, installed: bool | None = True) -> None:
+        if installed:
+            self.assistant = self.project.assistant(self.activity.hear)
+        self.project_changed()
+
+    def _pass_on_news(self) -> None:
+        activity, page = self.activity, self.screen
+        if activity.error and not isinstance(activity.error, RobustIclError):
+            raise activity.error
+        if activity.heard != self._heard and isinstance(page, Page) and page.is_mounted:
+            self._heard = activity.heard
+            page.show_activity()
+            if activity.changes != self._changes:
+                self._changes = activity.changes
+                page.reload()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's own would print the message and every variable, notes among them."""
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        self.crash = self.crash or cause
+        self._return_code = 1
+        if self._exception is None:
+            self._exception = error
+            self._exception_event.set()
+        self._close_messages_no_wait()
+
+
+def run(project: Project | None, *, path: Path, model: str | None, hardware: Hardware) -> int:
+    """Show the app until the user quits. Gives the exit code."""
+    app = RobustIclApp(project, path=path, model=model, hardware=hardware)
+    try:
+        app.run()
+    finally:
+        app.close()
+    if isinstance(app.crash, RobustIclError):
+        print(f"Error: {visible(str(app.crash))}", file=sys.stderr)
+    elif app.crash:
+        print(describe_crash(app.crash), file=sys.stderr)
+    return app.return_code or 0

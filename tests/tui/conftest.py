@@ -1,0 +1,50 @@
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from robust_icl_tui.tui.app import RobustIclApp
+
+
+class Driver:
+    """A Pilot that can also read the screen and wait for something to appear on it."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+        self.press, self.click, self.pause = pilot.press, pilot.click, pilot.pause
+
+    @property
+    def text(self):
+        """All that the terminal shows."""
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition, seconds=20):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"Still waiting, at:\n{self.text}"
+            await asyncio.sleep(0.02)
+
+    async def sees(self, words):
+        await self.until(lambda: words in self.text)
+
+    async def click_on(self, words):
+        await self.sees(words)
+        y, row = next((y, row) for y, row in enumerate(self.text.split("\n")) if words in row)
+        await self.click(offset=(row.index(words), y))
+
+
+@pytest.fixture
+def drive():
+    """`async with drive(project) as ui:` runs the app. `screen` makes one to open on top."""
+
+    @asynccontextmanager
+    async def driving(project, screen=None, *, size=(80, 24), installed=True, **options):
+        app = RobustIclApp(project, is_installed=lambda *_: installed, **options)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            if screen:
+                await app.push_screen(screen())
+            await pilot.pause()
+            yield Driver(pilot)
+
+    return driving
