@@ -25,7 +25,7 @@ class EncoderDecoder:
         context.run([Entry(token, at, (0,), True) for at, token in enumerate(tokens)], encode=True)
         logits: Logits = {}
         for branch in one.tree.branches:
-            llama.llama_memory_clear(context.memory, False)
+            context.clear()
             answer = (self._start, *branch)
             context.run([Entry(token, at, (0,), True) for at, token in enumerate(answer)])
             logits |= {branch[:at]: context.logits(at) for at in range(len(answer))}

@@ -66,6 +66,7 @@ class LocalEngine:
         self.usage.passes += cost.passes
         self.usage.prefixes += cost.prefixes
         self.usage.evictions += cost.evictions
+        self.usage.cache_bytes = max(self.usage.cache_bytes, cost.cache_bytes)
         self.usage.model_seconds += cost.model_seconds
         return list(results)
 

@@ -64,6 +64,8 @@ class Usage:
     passes: int = 0
     prefixes: int = 0
     evictions: int = 0
+    cache_bytes: int = 0
+    """The most that the prefix cache has held."""
     load_seconds: float = 0.0
     model_seconds: float = 0.0
     embedder_seconds: float = 0.0

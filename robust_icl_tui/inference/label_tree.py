@@ -6,6 +6,7 @@ with. Each label is followed by the end of the turn, which tells "no" from "no c
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class LabelTree:
         # In sorted order, a label shares the most with one of its two neighbours.
         order = sorted(range(len(labels)), key=labels.__getitem__)
         shared = [0] * len(labels)
-        for left, right in zip(order, order[1:], strict=False):  # noqa: RUF007
+        for left, right in pairwise(order):
             common = shared_length(labels[left], labels[right])
             shared[left], shared[right] = max(shared[left], common), common
         paths = tuple(label[: common + 1] for label, common in zip(labels, shared, strict=True))

@@ -151,6 +151,9 @@ class Context:
                 "or a smaller --cache-memory."
             )
 
+    def clear(self) -> None:
+        llama.llama_memory_clear(self.memory, False)
+
     def logits(self, at: int) -> NDArray[np.float32]:
         """A copy of the logits after entry `at` of the last batch."""
         row = llama.llama_get_logits_ith(self.pointer, at)

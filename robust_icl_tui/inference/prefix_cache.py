@@ -51,6 +51,7 @@ class PrefixCache:
                 sequence = min(set(range(PREFIX_SEQUENCES)) - set(self._resident.values()))
                 self._load(prefix, sequence)
                 self._resident[prefix] = sequence
+        self._usage.cache_bytes = max(self._usage.cache_bytes, self.held_bytes)
         return self._resident
 
     def _load(self, prefix: Tokens, sequence: int) -> None:

@@ -119,7 +119,7 @@ class AutoCommittee(Committee):
 
     @cached_property
     def _spread(self) -> float:
-        """From the anchor and the next two prompts. With nothing to measure, no vote stops early."""
+        """From the anchor and the next two prompts. With none to measure, no vote stops early."""
         anchor = self.calibrator.lens(self._anchor)
         pairs = [
             (own + self.lens(seat).shift, anchors + anchor.shift)
