@@ -10,9 +10,11 @@ from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.method.sampling import SAMPLINGS, Sampling
 from robust_icl_tui.workflow.project import Project
 
+DATASETS = ("esnli", "mnli", "anli")
 SHOTS = 3
 CANDIDATES, COMMITTEES = (50, 100, 250, 500), (3, 5, 10, 20)
 """The paper's n and k."""
+_BEST_N, _BEST_K = 100, 10
 Samplings = tuple[Sampling, Sampling]
 """How candidates are sampled, and how each prompt's examples are."""
 COMBINATIONS: tuple[Samplings, ...] = tuple((a, b) for a in SAMPLINGS for b in SAMPLINGS)
@@ -52,6 +54,39 @@ class Poll:
             votes.count(truth) / self.committee
             for votes, truth in zip(self.votes, self.truth, strict=True)
         ]
+
+
+@dataclass(frozen=True)
+class IcsExperiment:
+    designs: Sequence[Design]
+    calibrate: bool = False
+    """Whether each committee votes a second time, with calibrated scores."""
+    fresh: bool = False
+    shots = SHOTS
+
+    @property
+    def prompts(self) -> int:
+        return sum(max(design.committees) for design in self.designs)
+
+    @property
+    def scores_a_note(self) -> int:
+        return self.prompts
+
+    def run(self, engine: Engine, trial: Trial, advance: Callable[[int], None]) -> Iterator[Poll]:
+        for design in self.designs:
+            yield from poll(engine, trial, design, self.fresh, self.calibrate, advance)
+
+
+def designs(
+    candidates: Sequence[int], committees: Sequence[int], *, combinations: bool, paper: bool
+) -> list[Design]:
+    """Sizes that are not given are the paper's grid, or else its best n and the k up to 10."""
+    sizes = sorted(set(committees)) or (COMMITTEES if paper else COMMITTEES[:3])
+    counts = sorted(set(candidates)) or (CANDIDATES if paper else (_BEST_N,))
+    grid = [Design(count, COMBINATIONS[0], sizes) for count in counts]
+    if combinations:
+        return grid + [Design(count, how, sizes) for count in counts for how in COMBINATIONS[1:]]
+    return grid + [Design(_BEST_N, how, (_BEST_K,)) for how in COMBINATIONS[1:] if paper]
 
 
 def poll(

@@ -1,6 +1,6 @@
 """The first paper's experiment: each note is predicted from one source, then reviewed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,10 @@ from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.predicting import Predictor
+from robust_icl_tui.workflow.published import STANDING
 from robust_icl_tui.workflow.settings import Strategy
 
+DATASETS = ("agnews", "mmlu", "mmlu-pro", "synthetic")
 SHOTS = 10
 _NOISE = 2  # a stream of random numbers, after those of `trial.draw`
 
@@ -47,6 +49,26 @@ class Rounds:
     sources: list[int | None]
     """None where no source was pulled: in zero-shot, or on a note that failed."""
     failed: int
+
+
+@dataclass(frozen=True)
+class UcbExperiment:
+    settings: Sequence[Setting] = SETTINGS
+    fresh: bool = False
+    shots = SHOTS
+
+    @property
+    def prompts(self) -> int:
+        """Sources of equal place and accuracy have the same prompts in every setting."""
+        sources = {source for one in self.settings for source in enumerate(one.accuracies)}
+        return STANDING * len(sources)
+
+    @property
+    def scores_a_note(self) -> int:
+        return len(self.settings)
+
+    def run(self, engine: Engine, trial: Trial, advance: Callable[[int], None]) -> Iterator[Rounds]:
+        return (play(engine, trial, setting, self.fresh, advance) for setting in self.settings)
 
 
 def custom_settings(noise: str) -> tuple[Setting, Setting]:
