@@ -7,7 +7,7 @@ from pathlib import Path
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.names import name_key
-from robust_icl_tui.files.writing import TABLE_SUFFIXES, Cell, check_target, write_table
+from robust_icl_tui.files.writing import Cell, check_target, write_table
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.task import Task
@@ -22,7 +22,7 @@ def export(
     store: Store, path: Path, wanted: NoteFilter, *, with_text: bool = False, force: bool = False
 ) -> int:
     """Gives the number of rows written."""
-    check(store, path, force=force)
+    refuse_project(store, path)
     with store.read():
         task, note_ids = store.state.task(), selected(store, wanted)
         extras: list[str] = store.state.get("columns", [])
@@ -57,9 +57,9 @@ def selected(store: Store, wanted: NoteFilter) -> list[int]:
     return store.notes.matching(replace(wanted, statuses=statuses)) if statuses else []
 
 
-def check(store: Store, path: Path, *, force: bool) -> None:
-    """Refuse a name that an export cannot have."""
-    check_target(path, force, TABLE_SUFFIXES)
+def check(store: Store, path: Path) -> None:
+    """Refuse a place that cannot be written even with leave to overwrite."""
+    check_target(path, force=True)
     refuse_project(store, path)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from robust_icl_tui.catalog import entries, finding
 from robust_icl_tui.catalog.pulling import pull
 from robust_icl_tui.errors import ModelError, ModelMissingError
+from robust_icl_tui.workflow.models import available
 
 _DEFAULT_EMBEDDER_GB = 0.09
 
@@ -20,6 +21,13 @@ def missing(model: str, embedder: str) -> dict[str, float | None]:
     if _is_missing(embedder, finding.find_embedder):
         found[embedder] = _DEFAULT_EMBEDDER_GB if embedder == entries.DEFAULT_EMBEDDER else None
     return found
+
+
+def alternatives(model: str, embedder: str) -> list[str]:
+    """The other models that could run with no download."""
+    if _is_missing(embedder, finding.find_embedder):
+        return []
+    return [one.name for one in available() if one.installed and one.name != model]
 
 
 def _is_missing(name: str, find: Callable[[str], Path]) -> bool:
@@ -37,12 +45,12 @@ class Download:
         self.state = ("Connecting", 0, 0)
         """The last report: what is being done, the units done, and the units in all."""
         self.ended: Future[None] = Future()
-        self._cancelled = False
+        self.cancelled = False
         # A daemon, so that a stalled network cannot keep the app from quitting.
         threading.Thread(target=self._run, args=(model, embedder), daemon=True).start()
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self.cancelled = True
 
     def _run(self, model: str, embedder: str) -> None:
         try:
@@ -53,6 +61,6 @@ class Download:
             self.ended.set_result(None)
 
     def _report(self, doing: str, done: int, total: int) -> None:
-        if self._cancelled:
+        if self.cancelled:
             raise ModelError("The download was cancelled.")
         self.state = (doing, done, total)

@@ -11,9 +11,11 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Columns, Kind, guess_columns, has_needed_columns
 from robust_icl_tui.files.reading import SUFFIXES, Table, read_table, sheet_names
 from robust_icl_tui.files.records import Records, Refusal, table_records
+from robust_icl_tui.files.table import storable
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
 from robust_icl_tui.workflow import importing, reviewing
+from robust_icl_tui.workflow.changing import Cost, cost_of
 
 _NEEDED: dict[Kind, tuple[str, ...]] = {
     "examples": ("text", "label"),
@@ -31,12 +33,17 @@ class Preview:
     sheet: str | None
     encoding: str | None
 
+    @property
+    def source(self) -> str:
+        """A name for the source of its examples, where no column gives one."""
+        return storable("/".join(filter(None, (self.table.path.stem, self.table.sheet))))
+
     def records(self, columns: Columns) -> Records:
         """A role that `columns` leaves empty is unused, not guessed."""
         if missing := [role for role in _NEEDED[self.kind] if not columns.of(role)]:
             raise InputError(f"Choose the column that holds the {missing[0]}.")
-        roles = {role: name or "" for role, name in vars(columns).items() if role != "text"}
-        return table_records(self.table, self.kind, Columns(columns.text, **roles))
+        given = {role: name or "" for role, name in vars(columns).items() if role != "text"}
+        return table_records(self.table, self.kind, Columns(columns.text, **given))
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,12 @@ class Plan:
             return importing.add_reviews(store, file, merge=merge, add_labels=True)
         return importing.add_examples(store, [file], self.source, merge=merge, add_labels=True)[0]
 
+    def cost(self, store: Store) -> Cost:
+        """What its new labels would outdate."""
+        task = store.state.task()
+        adds = any(name and task.find(name) is None for name in self.labels.values())
+        return cost_of(store, lambda trial: trial.retire()) if adds else Cost()
+
     def _without_left_out(self) -> Records:
         unwanted = {fold(old) for old, new in self.labels.items() if new is None}
         kept, refused = [], list(self.file.refused)
@@ -68,6 +81,14 @@ class Plan:
             else:
                 kept.append(record)
         return replace(self.file, records=kept, refused=refused)
+
+
+def roles(task: Task, kind: Kind) -> tuple[str, ...]:
+    """The roles that columns can play. Choices are open only to a task without labels."""
+    if kind == "reviews":
+        return _NEEDED[kind]
+    source = ("source",) if kind == "examples" else ()
+    return (*_NEEDED[kind], "id", *source, "group", *(() if task.labels else ("choices",)))
 
 
 def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -127,8 +148,9 @@ def by_likeness(spelling: str, names: Sequence[str]) -> list[str]:
     """The names, with those that are written most like the spelling first."""
     own = fold(spelling)
 
-    def likeness(name: str) -> float:
-        initials = "".join(word[0] for word in fold(name).split())
-        return max(SequenceMatcher(None, own, form).ratio() for form in (fold(name), initials))
+    def likeness(name: str) -> tuple[bool, bool, float]:
+        other = fold(name)
+        initials = "".join(word[0] for word in other.split())
+        return own == initials, own[:3] == other[:3], SequenceMatcher(None, own, other).ratio()
 
     return sorted(names, key=likeness, reverse=True)

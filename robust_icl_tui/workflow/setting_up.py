@@ -1,26 +1,20 @@
 """A project that is still being set up: it can be made again with other choices, or discarded."""
 
-from collections.abc import Iterable
+import threading
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from robust_icl_tui.errors import InputError
+from robust_icl_tui.errors import InputError, RobustIclError
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.store import files
-from robust_icl_tui.task import Label, Task
+from robust_icl_tui.task import Task
 from robust_icl_tui.workflow.previewing import Plan
 from robust_icl_tui.workflow.project import Project
 
 
 def can_encrypt() -> bool:
     return find_spec("sqlcipher3") is not None
-
-
-def typed_task(question: str, lines: Iterable[str]) -> Task:
-    """A task from one label a line, as when a column is pasted from a spreadsheet."""
-    names = [" ".join(line.split()) for line in lines if line.strip()]
-    return Task(question.strip(), tuple(map(Label, names)))
 
 
 @dataclass(frozen=True)
@@ -38,22 +32,29 @@ class Draft:
         self.plans: list[Plan] = []
         """What has been imported, in order."""
         self._made: Choices | None = None
+        self._making = threading.RLock()  # so that quitting midway still leaves no file
 
     def make(self, choices: Choices) -> None:
         """Create the project, or create it again and import the same files into it."""
         if choices == self._made:
             return
-        self.discard()
-        try:
-            with Project.create(
-                self.path, task=choices.task, model=choices.model, passphrase=choices.passphrase
-            ) as project:
-                self._made = choices
-                for plan in self.plans:
-                    plan.run(project.store)
-        except InputError:
+        with self._making:
             self.discard()
-            raise
+            try:
+                with Project.create(
+                    self.path, task=choices.task, model=choices.model, passphrase=choices.passphrase
+                ) as project:
+                    self._made = choices
+                    for plan in self.plans:
+                        plan.run(project.store)
+            except RobustIclError:
+                self.discard()
+                raise
+
+    def remove_last(self) -> None:
+        """The next `make` leaves out the last file, and the labels that only it brought."""
+        self.plans.pop()
+        self.discard()
 
     def open(self, hardware: Hardware | None = None) -> Project:
         assert self._made
@@ -72,7 +73,8 @@ class Draft:
 
     def discard(self) -> None:
         """Delete the file, but only if this draft made it."""
-        if self._made:
-            self.path.unlink(missing_ok=True)
-            files.remove_companions(self.path)
-            self._made = None
+        with self._making:
+            if self._made:
+                self.path.unlink(missing_ok=True)
+                files.remove_companions(self.path)
+                self._made = None
