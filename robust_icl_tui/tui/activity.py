@@ -11,6 +11,7 @@ class Activity:
     model: ModelInfo | None = None
     working: Working | None = None
     run: PredictingAll | None = None
+    predicting_all: bool = False
     error: Exception | None = None
     changes: int = 0
     heard: int = 0
@@ -23,6 +24,7 @@ class Activity:
                 self.model = news.model
             case PredictingAll():
                 self.run = news
+                self.predicting_all &= news.left > 0
             case Changed():
                 self.changes += 1
             case Failed():

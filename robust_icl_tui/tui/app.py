@@ -1,9 +1,10 @@
 """The app: it owns the open project and the assistant, and keeps note text out of a crash."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -12,9 +13,11 @@ from textual.worker import WorkerFailed
 
 from robust_icl_tui import paths
 from robust_icl_tui.discretion import describe_crash
-from robust_icl_tui.errors import RobustIclError
+from robust_icl_tui.errors import ModelMissingError, RobustIclError
 from robust_icl_tui.inference.interface import Hardware
+from robust_icl_tui.store.store import Store
 from robust_icl_tui.tui.activity import Activity
+from robust_icl_tui.tui.reader import Found, Reader
 from robust_icl_tui.tui.text import visible
 from robust_icl_tui.tui.themes import DARK, LIGHT
 from robust_icl_tui.tui.widgets.dialogs import Notice
@@ -58,7 +61,9 @@ class RobustIclApp(App[None]):
         self.activity = Activity()
         self.assistant: Assistant | None = None
         self.crash: BaseException | None = None
+        self._reader: Reader | None = None
         self._heard = self._changes = 0
+        self._warned = ""
         self._wanted: Sequence[int] = ()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -81,12 +86,17 @@ class RobustIclApp(App[None]):
     def close(self) -> None:
         """End the child processes, and close a project that was opened in the app."""
         self.stop_assistant()
+        if self._reader:
+            self._reader.close()
         if not self._given and hasattr(self, "project"):
             self.project.close()
 
     def project_changed(self) -> None:
         """Wake the assistant, and have the page on top read the project again."""
         self.prepare(self._wanted)
+        if self.assistant and isinstance(self.activity.error, RobustIclError):
+            self.activity.error = None
+            self.assistant.retry()
         self.activity.changes += 1
         self.activity.heard += 1
 
@@ -114,6 +124,24 @@ class RobustIclApp(App[None]):
 
     def show_error(self, error: RobustIclError) -> None:
         self.push_screen(Notice(error.title, str(error)))
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        """Show an error that the user can act on, and go on. Actions of keys need no such care."""
+        try:
+            yield
+        except RobustIclError as error:
+            self.show_error(error)
+
+    async def run_action(self, *arguments: Any, **options: Any) -> bool:
+        with self.showing_errors():
+            return await super().run_action(*arguments, **options)
+        return True
+
+    def read(self, job: Callable[[Store], Found], then: Callable[[Found], object]) -> None:
+        """Do a slow read off the screen's thread. Its screen may be gone when `then` is called."""
+        self._reader = self._reader or Reader(self.project.store, self.call_later)
+        self._reader.read(job, then)
 
     def notify(
         self,
@@ -146,6 +174,12 @@ class RobustIclApp(App[None]):
         from robust_icl_tui.tui.screens.help import HelpScreen
 
         self.push_screen(HelpScreen(self.screen))
+
+    def action_retry(self) -> None:
+        if self.assistant is None or isinstance(self.activity.error, ModelMissingError):
+            self.restart_assistant()
+        else:
+            self.project_changed()
 
     def action_switch_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name
@@ -180,6 +214,9 @@ class RobustIclApp(App[None]):
             if activity.changes != self._changes:
                 self._changes = activity.changes
                 page.reload()
+        if activity.model and activity.model.warning not in ("", self._warned):
+            self._warned = activity.model.warning
+            self.notify(self._warned, severity="warning", timeout=15)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual's own would print the message and every variable, notes among them."""
@@ -195,6 +232,8 @@ class RobustIclApp(App[None]):
 def run(project: Project | None, *, path: Path, model: str | None, hardware: Hardware) -> int:
     """Show the app until the user quits. Gives the exit code."""
     app = RobustIclApp(project, path=path, model=model, hardware=hardware)
+    # Each query gives up the interpreter's lock, and would wait 5 ms for a busy thread to return it.
+    sys.setswitchinterval(0.0005)
     try:
         app.run()
     finally:

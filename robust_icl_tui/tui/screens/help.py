@@ -30,7 +30,7 @@ def own_bindings(kind: type[DOMNode]) -> list[Binding]:
 
 
 class HelpScreen(Dialog[None]):
-    DEFAULT_CSS = """
+    CSS = """
     HelpScreen .dialog { width: 78; padding: 0 1; }
     HelpScreen VerticalScroll { height: auto; max-height: 90vh; padding: 0 1; }
     HelpScreen #about { margin: 1 0; }

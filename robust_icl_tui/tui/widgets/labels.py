@@ -75,7 +75,7 @@ class LabelBar(Chips):
 class LabelPicker(Dialog[int]):
     """Dismissed with the index of a label, or None."""
 
-    DEFAULT_CSS = """
+    CSS = """
     LabelPicker .dialog { width: 76; height: 20; padding: 1 2 0 2; }
     LabelPicker OptionList {
         height: 1fr; margin-top: 1; padding: 0; border: none;

@@ -39,6 +39,11 @@ def wrap(text: str, width: int) -> list[Span]:
     return lines
 
 
+def _placed(text: Text, span: Span) -> Span:
+    """Where a span of the body lies once its control characters are written out."""
+    return len(visible(text.body[: span[0]])), len(visible(text.body[: span[1]]))
+
+
 class NoteText(ScrollView, can_focus=True):
     """Draws only the lines in view, so a long note costs little more than a short one."""
 
@@ -64,16 +69,19 @@ class NoteText(ScrollView, can_focus=True):
         self._opening: int | None = None
 
     def show(self, text: Text, part: Span | None) -> None:
-        def place(offset: int) -> int:
-            return len(visible(text.body[:offset]))
-
         self.text, self.matches, self._names = visible(text.body), [], []
-        self._part = part and (place(part[0]), place(part[1]))
         start = 0
         for name, value in text.fields if len(text.fields) > 1 else ():
-            self._names.append((place(start), place(start + len(name) + 1)))
+            self._names.append(_placed(text, (start, start + len(name) + 1)))
             start += len(f"{name}: {value}\n")
-        self._opening = self._part[0] if self._part else 0
+        self._opening = 0
+        self.mark(text, part)
+
+    def mark(self, text: Text, part: Span | None) -> None:
+        """Go to the part, unless the user has begun to scroll or search."""
+        self._part = part and _placed(text, part)
+        if self._part and (self._opening is not None or not (self._top or self.matches)):
+            self._opening = self._part[0]
         self._lay_out()
 
     def find(self, sought: str) -> None:
@@ -159,19 +167,22 @@ class NoteView(Vertical):
         self._field = Field(placeholder="Search this note")
         self._field.can_focus = False
         self._found = Static(id="found")
-        self._shown: tuple[Text, Span | None] | None = None
+        self._shown: tuple[Text, int] | None = None
+        self._span: Span | None = None
 
     def compose(self) -> ComposeResult:
         yield self.body
         yield Horizontal(self._field, self._found)
 
-    def show(self, text: Text | str, span: Span | None = None) -> None:
+    def show(self, text: Text | str, span: Span | None = None, *, identity: int = 0) -> None:
         """Open at `span`, in characters of the body, and mark it. The same again moves nothing."""
         text = Text.of(text) if isinstance(text, str) else text
-        if self._shown != (text, span):
-            self._shown = (text, span)
+        if self._shown != (text, identity):
             self.action_close_search()
             self.body.show(text, span)
+        elif self._span != span:
+            self.body.mark(text, span)
+        self._shown, self._span = (text, identity), span
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action == "search" or self.has_class("-searching")

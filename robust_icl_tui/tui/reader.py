@@ -1,0 +1,56 @@
+"""Slow reads of the project, on a thread with a connection of its own, so that no key waits."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from robust_icl_tui.store.store import Store
+
+Found = TypeVar("Found")
+
+
+class Reader:
+    """`deliver` is called on the reader's thread, with something to call on the app's."""
+
+    def __init__(self, store: Store, deliver: Callable[[Callable[[], object]], object]) -> None:
+        self._open = partial(Store.open, store.db.path, store.db.passphrase, store.log.who)
+        self._deliver = deliver
+        self._waiting: dict[Callable[[Any], object], Callable[[Store], Any]] = {}
+        self._wake = threading.Condition()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._serve, name="reader", daemon=True)
+        self._thread.start()
+
+    def read(self, job: Callable[[Store], Found], then: Callable[[Found], object]) -> None:
+        """A job takes the place of one that still waits with the same `then`."""
+        with self._wake:
+            self._waiting[then] = job
+            self._wake.notify()
+
+    def close(self) -> None:
+        with self._wake:
+            self._stopping = True
+            self._wake.notify()
+        self._thread.join(timeout=0.2)
+
+    def _serve(self) -> None:
+        store: Store | None = None
+        while True:
+            with self._wake:
+                self._wake.wait_for(lambda: self._waiting or self._stopping)
+                if self._stopping:
+                    break
+                then = next(iter(self._waiting))
+                job = self._waiting.pop(then)
+            try:
+                store = store or self._open()
+                self._deliver(partial(then, job(store)))
+            except Exception as error:  # noqa: BLE001 (a thread's traceback would print note text)
+                self._deliver(partial(_raise, error))
+        if store:
+            store.close()
+
+
+def _raise(error: Exception) -> None:
+    raise error

@@ -1,0 +1,146 @@
+"""A source's examples, the most doubtful first, for the user to confirm, correct or drop."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+
+from robust_icl_tui.store.examples import Example
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.tui.text import line, percent
+from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
+from robust_icl_tui.tui.widgets.labels import LABEL_KEYS, LabelBar, LabelPicker, labels_of
+from robust_icl_tui.tui.widgets.note_view import NoteView
+from robust_icl_tui.tui.widgets.table import Column, Row, Table
+from robust_icl_tui.workflow import sources
+from robust_icl_tui.workflow.project import Project
+
+_COLUMNS = (
+    Column("Id", 10),
+    Column("Doubt", 5, right=True),
+    Column("Its label"),
+    Column("Likely label"),
+    Column("Your verdict"),
+)
+_FIRST = 200  # shown while the rest of a large source is read
+Ranking = dict[int, tuple[float | None, int | None]]
+
+
+class ExamplesScreen(Page[None]):
+    HELP = """Doubt is the chance that the source's label is wrong. Press a label's key to correct
+    the example. What you confirm or correct counts as known, and sharpens the source's trust."""
+    CSS = """
+    ExamplesScreen Table, ExamplesScreen NoteView { height: 1fr; }
+    ExamplesScreen.-wide #parts { layout: horizontal; }
+    ExamplesScreen.-wide Table { width: 3fr; }
+    ExamplesScreen.-wide NoteView { width: 2fr; }
+    ExamplesScreen.-tall LabelBar { margin: 1 0; }
+    """
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("c", "confirm", "Confirm", tooltip="Confirm the source's label"),
+        *LABEL_KEYS,
+        Binding("w", "pick", "Wrong", tooltip="The label is wrong: choose the right one"),
+        Binding("d", "drop", "Drop", tooltip="Drop the example from all use"),
+        Binding("u", "restore", "Restore", tooltip="Restore it as the source gave it"),
+    ]
+
+    def __init__(self, project: Project, source: sources.Source) -> None:
+        super().__init__()
+        self._project, self._source = project, source
+        self._ranking: Ranking = {}
+        self._ids: list[int] = []
+        self._table, self._view = Table(_COLUMNS, self._rows), NoteView(classes="panel")
+        self._labels = LabelBar()
+
+    @property
+    def example(self) -> Example | None:
+        cursor = self._table.cursor
+        return next(iter(self._project.store.examples.get(self._ids[cursor : cursor + 1])), None)
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar("Examples", f"{self._source.name}, the most doubtful first")
+        yield Container(self._table, self._view, id="parts")
+        yield from (self._labels, KeyBar())
+
+    def on_mount(self) -> None:
+        self._table.show(0, empty="Reading…")
+        for limit in (_FIRST, None):
+            self.app.read(partial(self._rank, limit), partial(self._ranked))
+
+    def on_table_moved(self) -> None:
+        if example := self.example:
+            names = self._project.task.answers(example.text)
+            self._view.show(example.text)
+            self._view.border_title = line(f"{example.key}, labelled {names[example.label]}", 60)
+            self._labels.show(
+                names, example.label if example.verified is None else example.verified
+            )
+
+    def on_label_bar_chosen(self, event: LabelBar.Chosen) -> None:
+        self.action_label(event.index)
+
+    def action_label(self, index: int | None) -> None:
+        example = self.example
+        if example and index is not None and index < len(self._project.task.answers(example.text)):
+            self._judge(index)
+
+    def action_pick(self) -> None:
+        if example := self.example:
+            picker = LabelPicker(labels_of(self._project.task, example.text), "The right label")
+            self.app.push_screen(picker, self.action_label)
+
+    def action_confirm(self) -> None:
+        if example := self.example:
+            self._judge(example.label)
+
+    def action_drop(self) -> None:
+        self._judge(None, drop=True)
+
+    def action_restore(self) -> None:
+        self._judge(None)
+
+    def _judge(self, label: int | None, *, drop: bool = False) -> None:
+        if not (example := self.example):
+            return
+        with self.app.showing_errors():
+            sources.judge_example(self._project.store, example.id, label, drop=drop)
+            self.app.project_changed()
+            self._table.show(len(self._ids), self._table.cursor + (drop or label is not None))
+            self.on_table_moved()
+
+    def _rank(self, limit: int | None, store: Store) -> Ranking:
+        found = sources.suspects(store, self._source.id, limit=limit)
+        return {suspect.example.id: (suspect.doubt, suspect.likely) for suspect in found}
+
+    def _ranked(self, ranking: Ranking) -> None:
+        """Rows keep their places, so that a refit does not shuffle the list under the user."""
+        if self.is_attached:
+            self._ranking |= ranking
+            self._ids = list(self._ranking)
+            self._table.show(len(self._ids), empty="This source has no examples.")
+            self.on_table_moved()
+
+    def _rows(self, wanted: range) -> list[Row]:
+        ids = self._ids[wanted.start : wanted.stop]
+        examples = {one.id: one for one in self._project.store.examples.get(ids)}
+        return [self._row(examples[id]) if id in examples else ("erased",) for id in ids]
+
+    def _row(self, example: Example) -> Row:
+        names = self._project.task.answers(example.text)
+        doubt, likely = self._ranking[example.id]
+        verdicts = {
+            "dropped": line("⊘ dropped", style="$muted"),
+            "confirmed": line("✓ confirmed", style="$success"),
+            "corrected": line(f"→ {names[example.verified or 0]}", style="$warning"),
+        }
+        return (
+            line(example.key),
+            percent(doubt),
+            line(names[example.label]),
+            "" if likely is None or likely == example.label else line(names[likely]),
+            verdicts.get(sources.example_verdict(example), Content()),
+        )

@@ -1,0 +1,136 @@
+"""A note in a frame, with the user's other columns and its marks, and the keys that annotate it."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from robust_icl_tui.store.notes import Note
+from robust_icl_tui.tui.text import line
+from robust_icl_tui.tui.widgets.dialogs import Ask
+from robust_icl_tui.tui.widgets.frame import Page
+from robust_icl_tui.tui.widgets.labels import LABEL_KEYS, LabelBar, LabelPicker, labels_of
+from robust_icl_tui.tui.widgets.note_view import NoteView
+
+_DOT = Content("  ·  ").stylize("$rule")
+
+
+class NoteCard(NoteView):
+    DEFAULT_CSS = """
+    NoteCard > .about { height: auto; max-height: 2; text-overflow: ellipsis; }
+    .-tall NoteCard > .about { max-height: 6; margin-bottom: 1; }
+    """
+    SCOPED_CSS = False
+
+    def __init__(self) -> None:
+        super().__init__(classes="panel")
+        self._about = Static(classes="about")
+
+    def compose(self) -> ComposeResult:
+        yield self._about
+        yield from super().compose()
+
+    def show_note(self, note: Note, *lines: Content) -> None:
+        """`lines` go above the text, after the user's columns."""
+        in_parts = len(note.spans) > 1
+        self.show(note.text, note.spans[note.part] if in_parts else None, identity=note.id)
+        flag = Content("  ⚑ Flagged").stylize("$warning") if note.flagged else Content()
+        self.border_title = Content("Note ") + line(note.key, 40) + flag
+        marks = []
+        if note.starter and note.status != "reviewed":
+            marks.append("★ Label this one first")
+        if in_parts:
+            marks.append(f"Read in {len(note.spans)} parts; part {note.part + 1} (▎) decided")
+        self.border_subtitle = Content(" · ".join(marks)).stylize("$accent")
+        facts = [
+            Content.assemble(line(name, 24, "$muted"), " ", line(value, 60))
+            for name, value in note.extra.items()
+            if value.strip()
+        ]
+        if note.comment:
+            facts.insert(0, Content.assemble(("Comment ", "$warning"), line(note.comment, 300)))
+        about = Content("\n").join(one for one in (*lines, _DOT.join(facts)) if one)
+        self._about.display = bool(about)
+        # Laying the screen out again is the dearest part of a move, and is seldom needed.
+        width = self._about.size.width
+        height = about.get_height({}, width) if width else -1
+        self._about.update(about, layout=height != self._about.size.height)
+
+    def show_message(self, title: str, words: str) -> None:
+        self.border_title, self.border_subtitle = line(title), ""
+        self._about.display = False
+        self.show(words)
+
+
+class NotePage(Page[None]):
+    """A page with one note in view, which can be labelled, flagged, commented on and explained."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *LABEL_KEYS,
+        Binding("y", "why", "Why", tooltip="Why? The votes, examples and sources behind it"),
+        Binding("f", "flag", "Flag", tooltip="Flag the note, or take the flag off"),
+        Binding("m", "comment", "Comment", tooltip="Comment on the note"),
+        Binding("slash", "search", show=False),
+    ]
+
+    note: Note | None = None
+    """As the user sees it."""
+
+    def give(self, note: Note, label: int) -> None:
+        raise NotImplementedError
+
+    def answers(self, note: Note) -> tuple[str, ...]:
+        return self.app.project.task.answers(note.text)
+
+    def on_screen_resume(self) -> None:
+        self.reload()
+
+    def on_label_bar_chosen(self, event: LabelBar.Chosen) -> None:
+        self.action_label(event.index)
+
+    def action_label(self, index: int) -> None:
+        if self.note and index < len(self.answers(self.note)):
+            with self.app.showing_errors():
+                self.give(self.note, index)
+
+    def action_pick(self) -> None:
+        if not (note := self.note):
+            return
+
+        def picked(index: int | None) -> None:
+            if index is not None:
+                with self.app.showing_errors():
+                    self.give(note, index)
+
+        self.app.push_screen(LabelPicker(labels_of(self.app.project.task, note.text)), picked)
+
+    def action_search(self) -> None:
+        self.query_one(NoteCard).action_search()
+
+    def action_why(self) -> None:
+        from robust_icl_tui.tui.screens.why import WhyScreen
+
+        if self.note and self.note.suggestion is not None:
+            self.app.push_screen(WhyScreen(self.note))
+        elif self.note:
+            self.notify("This note has no suggestion to explain.")
+
+    def action_flag(self) -> None:
+        if self.note:
+            self.app.project.store.notes.annotate(self.note.id, not self.note.flagged, None)
+            self.reload()
+
+    def action_comment(self) -> None:
+        if not (note := self.note):
+            return
+
+        def keep(comment: str | None) -> None:
+            if comment is not None:
+                with self.app.showing_errors():
+                    self.app.project.store.notes.annotate(note.id, None, comment.strip())
+                self.reload()
+
+        asking = "For you and your colleagues. The model never sees it."
+        self.app.push_screen(Ask(f"Comment on {note.key}", asking, note.comment, ok="Save"), keep)

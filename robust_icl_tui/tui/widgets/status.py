@@ -1,0 +1,64 @@
+"""The status line: the model, its device, what is being done, and how far the review has come."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from textual.content import Content
+from textual.widget import Widget
+
+from robust_icl_tui.store.notes import Status
+from robust_icl_tui.tui.activity import Activity
+from robust_icl_tui.tui.text import line, meter
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if minutes < 1:
+        return "under 1 min"
+    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def doing(activity: Activity) -> Content:
+    run, work = activity.run, activity.working
+    if activity.error:
+        return Content("Stopped")
+    if activity.predicting_all and run and not (work and work.total):
+        left = f", {duration(run.seconds_left)} left" if run.seconds_left else ""
+        total = run.done + run.left
+        return meter(run.done / max(total, 1), 6) + f" Predicting {run.done:,}/{total:,}{left}"
+    if work is None:
+        return Content("Starting…")
+    if work.total:
+        return meter(work.done / work.total, 6) + line(
+            f"{work.doing} {work.done:,}/{work.total:,}"
+        ).pad_left(1)
+    return line(f"{work.doing}…" if work.doing else "Ready")
+
+
+class StatusLine(Widget):
+    DEFAULT_CSS = "StatusLine { height: 1; padding: 0 1; color: $muted; text-wrap: nowrap; }"
+
+    _model = _doing = Content()
+    _counts: Mapping[Status, int] = {}
+
+    def show_activity(self, model: str, activity: Activity | None) -> None:
+        """`activity` is None while no model is installed."""
+        device = f" on {activity.model.device}" if activity and activity.model else ""
+        self._model = line(Path(model).name.removesuffix(".gguf") + device)
+        self._doing = doing(activity) if activity else Content("Not installed")
+        self.refresh()
+
+    def show_counts(self, counts: Mapping[Status, int]) -> None:
+        self._counts = counts
+        self.refresh()
+
+    def render(self) -> Content:
+        width, total = self.size.width, sum(self._counts.values())
+        counts = f"{self._counts['reviewed']:,} of {total:,} reviewed" if total else ""
+        if total and width > 110:
+            others: tuple[Status, ...] = ("accepted", "predicted", "pending", "failed")
+            counts += "".join(f" · {self._counts[s]:,} {s}" for s in others if self._counts[s])
+        room = width - len(counts) - 2
+        model = self._model.truncate(max(room - self._doing.cell_length - 3, 12), ellipsis=True)
+        left = (model + " · " + self._doing).truncate(room, ellipsis=True, pad=True)
+        return Content.assemble(left, "  ", (counts, "$foreground"))

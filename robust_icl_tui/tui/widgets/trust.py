@@ -1,0 +1,81 @@
+"""How a source's trust and its bandit's counts are written, and the small panel that lists them."""
+
+import math
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from robust_icl_tui.tui.text import line, percent
+from robust_icl_tui.tui.widgets.table import Column, Row, Table
+from robust_icl_tui.workflow.sources import Source, Verdict
+
+_SIGNS: dict[Verdict, tuple[str, str]] = {
+    "reliable": ("✓", "$success"),
+    "mixed": ("~", "$warning"),
+    "unreliable": ("✗", "$error"),
+    "not enough evidence yet": ("?", "$muted"),
+    "excluded": ("⊘", "$muted"),
+}
+
+
+def verdict(source: Source) -> Content:
+    sign, colour = _SIGNS[source.verdict]
+    return Content(f"{sign} {source.verdict}").stylize(colour)
+
+
+def interval(source: Source, width: int) -> Content:
+    """Trust as a dot on a scale from none to all, inside a heavier line for its interval."""
+    if source.trust is None or source.trust_low is None or source.trust_high is None:
+        return Content("─" * width).stylize("$rule")
+    low, at, high = (
+        round(share * (width - 1)) for share in (source.trust_low, source.trust, source.trust_high)
+    )
+    low, high = min(low, at), max(high, at)
+    return Content.assemble(
+        ("─" * low, "$rule"),
+        ("━" * (at - low) + "●" + "━" * (high - at), _SIGNS[source.verdict][1]),
+        ("─" * (width - 1 - high), "$rule"),
+    )
+
+
+def bandit_cells(source: Source) -> Row:
+    """Pulls, mean reward and UCB index."""
+    mean = "–" if source.mean_reward is None else f"{source.mean_reward:.2f}"
+    return f"{source.pulls:,}", mean, "∞" if source.ucb == math.inf else f"{source.ucb:.2f}"
+
+
+def by_trust(sources: Sequence[Source]) -> list[Source]:
+    return sorted(sources, key=lambda one: (one.verdict == "excluded", -(one.trust or 0), one.id))
+
+
+class SourcesPanel(Table):
+    GAP = 1
+
+    def __init__(self) -> None:
+        columns = (
+            Column("Source"),
+            Column("", 11, needs=52),
+            Column("Trust", 5, right=True),
+            Column("Pulls", 6, right=True),
+            Column("Reward", 6, right=True),
+            Column("UCB", 5, right=True),
+        )
+        super().__init__(columns, self._cells, has_cursor=False)
+        self.sources: list[Source] = []
+        self.border_title = "Sources"
+
+    def show_sources(self, sources: Sequence[Source]) -> None:
+        self.sources = by_trust(sources)
+        self.border_subtitle = f"{len(sources)} in all" if len(sources) >= self.size.height else ""
+        self.show(len(sources), empty="None. Your reviews are the examples.")
+
+    def _cells(self, wanted: range) -> list[Row]:
+        return [
+            (
+                Content.assemble(_SIGNS[source.verdict], " ", line(source.name)),
+                interval(source, 11),
+                percent(source.trust),
+                *bandit_cells(source),
+            )
+            for source in map(self.sources.__getitem__, wanted)
+        ]
