@@ -126,7 +126,7 @@ def ics_report(experiment: IcsExperiment, results: Sequence[Result[Poll]]) -> Re
         Figure("Accuracy, ± one standard error", "Prompts, k", "Percent", [*map(_bars, rows)]),
         Figure("Spread of labels at the largest k", "", "Percent", labels),
     )
-    calibration = "Calibrated scores are not in the paper. They are fitted without true answers."
+    calibration = "Calibrated scores are not in the paper. The notes' answers play no part."
     return Report(
         "In-Context Sampling (Yao et al.)",
         [

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from robust_icl_tui.errors import InputError
+from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store.connection import Connection
 from robust_icl_tui.store.prompts import StoredScores, pack_scores, unpack_scores
 
@@ -41,6 +41,10 @@ class ScoreCache:
         except OSError as error:
             raise InputError(
                 f"{path} cannot be written ({error.strerror}). Choose another folder with --cache."
+            ) from None
+        except ProjectError:
+            raise InputError(
+                f"{path} cannot hold scores. Delete it, or choose another folder with --cache."
             ) from None
         self._db = Connection(path, None)
         self._db.run("PRAGMA synchronous = NORMAL")  # a power cut loses only what can be redone
