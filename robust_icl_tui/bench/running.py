@@ -105,8 +105,8 @@ class Plan:
 def in_words(seconds: float) -> str:
     for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return "2 minutes"
+            return f"about {seconds / size:.0f} {unit}"
+    return "under 2 minutes"
 
 
 def short_names(models: Sequence[str]) -> dict[str, str]:

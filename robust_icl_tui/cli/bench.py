@@ -132,7 +132,7 @@ class _Request:
                 say("No plots will be drawn. Run `pip install '.[bench]'` in the app's folder.")
         with common.progress_bar() as progress:
             seconds = plan.seconds(experiment, progress)
-        say(f"The model needs about {in_words(seconds)}, less whatever is stored already.")
+        say(f"The model needs {in_words(seconds)}, less whatever is stored already.")
         if self.estimate:
             if self.as_json:
                 common.show_json({"seconds": round(seconds)})

@@ -47,7 +47,7 @@ def bench(tmp_path):
 def test_ucb_compares_models_and_a_rerun_needs_none(bench, started, data):
     line = "ucb --model a --model b --notes 6 --noise 1,0.5 --replay 20 --json --data"
     first = bench(line, data)
-    assert first.stderr.index("The model needs about") < first.stderr.index("Scoring")
+    assert first.stderr.index("The model needs") < first.stderr.index("Scoring")
     results = json.loads(first.stdout)["results"]
     assert [(one["model"], one["notes"], one["seeds"]) for one in results] == [
         (model, 6, [0]) for model in "ab"
