@@ -202,19 +202,34 @@ CREATE TABLE findings (
 
 CREATE TABLE audits (
     id INTEGER PRIMARY KEY REFERENCES events,
-    plan TEXT NOT NULL,  -- JSON: what was fixed before any answer was seen
-    certificate TEXT     -- JSON, once one is in force
+    plan TEXT NOT NULL,    -- JSON: what was fixed before any answer was seen
+    origin TEXT NOT NULL,  -- JSON: the model, task, settings and prompts that it froze
+    first_note INTEGER NOT NULL,
+    last_note INTEGER NOT NULL,
+    certificate TEXT,      -- JSON, once one is in force
+    withdrawn INTEGER NOT NULL DEFAULT 0  -- kept, as another audit of its notes shares its risk
 ) STRICT;
 
--- The predictions that an audit holds still.
+-- The predictions that an audit holds still. A row outlives an erased note, or erasing the
+-- audit's errors would improve its certificate.
 CREATE TABLE frozen (
-    note_id INTEGER PRIMARY KEY REFERENCES notes ON DELETE CASCADE,
+    note_id INTEGER PRIMARY KEY,
     audit_id INTEGER NOT NULL REFERENCES audits ON DELETE CASCADE,
     draw INTEGER NOT NULL,  -- its place in the audit's random order
+    label INTEGER NOT NULL,
+    confidence REAL NOT NULL,
     sampled INTEGER NOT NULL DEFAULT 0,
-    accepted INTEGER NOT NULL DEFAULT 0
+    accepted INTEGER NOT NULL DEFAULT 0,
+    lost INTEGER NOT NULL DEFAULT 0  -- erased from the sample before it was found to be right
 ) STRICT;
 CREATE INDEX frozen_by_audit ON frozen (audit_id, draw);
+CREATE TRIGGER sampled_note_erased BEFORE DELETE ON notes BEGIN
+    UPDATE frozen SET lost = ifnull((
+        SELECT max(r.label IS NOT frozen.label) FROM reviews r
+        WHERE r.note_id = old.id AND r.id > frozen.audit_id AND NOT (undone AND kind = 'audit')
+    ), 1)
+    WHERE note_id = old.id AND sampled;
+END;
 
 -- Each note as users may see it. A suggestion that is stale, or hidden by an audit, is null here.
 CREATE VIEW note_states AS
@@ -223,8 +238,8 @@ FROM (
     SELECT
         n.*,
         r.label AS review_label,
-        p.label AS predicted,
-        p.confidence AS sureness,
+        ifnull(f.label, p.label) AS predicted,
+        ifnull(f.confidence, p.confidence) AS sureness,
         p.note_id ISNULL AS unscored,
         f.note_id NOTNULL AS frozen,
         ifnull(f.sampled, 0) AND n.review_id ISNULL AS hidden,

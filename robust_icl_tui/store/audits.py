@@ -1,0 +1,189 @@
+"""Audits: the predictions that they freeze, their samples and their certificates."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from robust_icl_tui.store.connection import Connection, ids
+from robust_icl_tui.store.log import Log
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_DISCLOSURES = ("audit", "certify", "export", "backup", "import")
+
+
+@dataclass(frozen=True)
+class Audit:
+    id: int
+    at: str
+    plan: dict[str, int]
+    origin: dict[str, Any]
+    certificate: dict[str, Any] | None
+    sampled: int
+    unanswered: int
+    outdated: int
+    """Its unreviewed notes whose prediction has gone stale."""
+
+
+class Given(NamedTuple):
+    """An answer on a frozen note."""
+
+    blind: bool
+    label: int | None
+    undone: bool
+    who: str
+
+
+class Frozen(NamedTuple):
+    note_id: int
+    label: int
+    confidence: float
+    sampled: bool
+    accepted: bool
+    reviewed: bool
+    erased: bool
+    lost: bool
+    """Erased from the sample before it was found to be right."""
+
+
+class Audits:
+    def __init__(self, db: Connection, log: Log) -> None:
+        self._db, self._log = db, log
+
+    def in_force(self) -> list[Audit]:
+        """Oldest first. No note is in two of them."""
+        rows = self._db.rows(
+            "SELECT a.id, at, plan, origin, ifnull(certificate, 'null'), sum(sampled), "
+            "total(n.id NOTNULL AND review_id ISNULL AND sampled), "
+            "total(n.id NOTNULL AND review_id ISNULL AND ifnull(stale, 1)) "
+            "FROM audits a JOIN events e ON e.id = a.id JOIN frozen f ON audit_id = a.id "
+            "LEFT JOIN notes n ON n.id = f.note_id "
+            "LEFT JOIN predictions p ON p.note_id = f.note_id GROUP BY a.id ORDER BY a.id"
+        )
+        return [Audit(*row[:2], *map(json.loads, row[2:5]), *map(int, row[5:])) for row in rows]
+
+    def candidates(self) -> list[tuple[int, str]]:
+        """The id and key of each note that a new audit would freeze."""
+        return self._db.rows(
+            "SELECT id, key FROM note_states WHERE status = 'predicted' AND NOT frozen ORDER BY id"
+        )
+
+    def attempts(self, first_note: int, last_note: int) -> int:
+        """How often notes in this range have been audited before, with answers."""
+        return int(
+            self._db.value(
+                "SELECT ifnull(max(json_extract(plan, '$.attempt')), 0) FROM audits "
+                "WHERE withdrawn AND first_note <= ? AND last_note >= ?",
+                last_note,
+                first_note,
+            )
+        )
+
+    def voters(self, note_ids: Sequence[int]) -> list[int]:
+        return self._db.column(
+            f"SELECT DISTINCT prompt_id FROM votes WHERE note_id {_AMONG} ORDER BY 1", ids(note_ids)
+        )
+
+    def freeze(self, order: Sequence[int], plan: dict[str, int], origin: dict[str, Any]) -> int:
+        id = self._log.append("audit", **plan)
+        self._db.run(
+            "INSERT INTO audits VALUES (?, ?, ?, ?, ?, NULL, 0)",
+            *(id, json.dumps(plan), json.dumps(origin), min(order), max(order)),
+        )
+        self._db.run(
+            "INSERT INTO frozen (note_id, audit_id, draw, label, confidence, sampled) "
+            "SELECT note_id, ?, j.key, label, confidence, j.key < ? "
+            "FROM json_each(?) j JOIN predictions ON note_id = j.value",
+            *(id, plan["size"], ids(order)),
+        )
+        return id
+
+    def extend(self, audit_id: int, size: int, plan: dict[str, int]) -> None:
+        self._log.append("audit", audit_id=audit_id, sampled=size, **plan)
+        self._db.run("UPDATE audits SET plan = ? WHERE id = ?", json.dumps(plan), audit_id)
+        self._db.run("UPDATE frozen SET sampled = draw < ? WHERE audit_id = ?", size, audit_id)
+
+    def frozen(self, audit_id: int) -> list[Frozen]:
+        """In the audit's random order."""
+        rows = self._db.rows(
+            "SELECT note_id, label, confidence, sampled, accepted, review_id NOTNULL, n.id ISNULL, "
+            "lost FROM frozen LEFT JOIN notes n ON n.id = note_id WHERE audit_id = ? ORDER BY draw",
+            audit_id,
+        )
+        return [Frozen(*row) for row in rows]
+
+    def sample(self, audit_id: int, *, unanswered: bool = False) -> list[int]:
+        return self._db.column(
+            "SELECT id FROM frozen JOIN notes ON id = note_id WHERE audit_id = ? AND sampled "
+            "AND (review_id ISNULL OR NOT ?) ORDER BY draw",
+            audit_id,
+            unanswered,
+        )
+
+    def answers(self, audit_id: int) -> dict[int, list[Given]]:
+        """Each note's answers since it was frozen, oldest first, less blind ones taken back."""
+        rows = self._db.rows(
+            "SELECT note_id, r.kind = 'audit' AND suggested ISNULL, r.label, undone, who "
+            "FROM frozen JOIN reviews r USING (note_id) JOIN events e ON e.id = r.id "
+            "WHERE audit_id = ? AND r.id > audit_id "
+            "AND NOT (r.kind = 'audit' AND undone) ORDER BY r.id",
+            audit_id,
+        )
+        given = defaultdict(list)
+        for note_id, *answer in rows:
+            given[note_id].append(Given(*answer))
+        return dict(given)
+
+    def was_answered(self, audit_id: int) -> bool:
+        """Whether anything has been learned from the sample, even if it was erased since."""
+        sampled = self._db.value(
+            "SELECT 1 FROM frozen LEFT JOIN notes n ON n.id = note_id WHERE audit_id = ? "
+            "AND sampled AND (n.id ISNULL OR review_id NOTNULL) LIMIT 1",
+            audit_id,
+        )
+        return bool(sampled)
+
+    def undisclosed_answer(self, note_id: int) -> int | None:
+        """The note's blind answer, if nothing since could have shown its prediction."""
+        review_id: int | None = self._db.value(
+            "SELECT r.id FROM notes n JOIN reviews r ON r.id = review_id WHERE n.id = ? "
+            "AND r.kind = 'audit' AND suggested ISNULL "
+            "AND n.id IN (SELECT note_id FROM frozen WHERE sampled) "
+            f"AND NOT EXISTS (SELECT 1 FROM events WHERE id > r.id AND kind {_AMONG}) "
+            "AND NOT EXISTS (SELECT 1 FROM reviews WHERE id > r.id AND kind != 'audit')",
+            note_id,
+            json.dumps(_DISCLOSURES),
+        )
+        return review_id
+
+    def certify(self, audit_id: int, threshold: float, certificate: dict[str, Any]) -> None:
+        """Accept the unread notes that reach the threshold, in place of any accepted before."""
+        self._db.run(
+            "UPDATE frozen SET accepted = confidence >= ? AND NOT sampled AND EXISTS "
+            "(SELECT 1 FROM notes WHERE id = note_id AND review_id ISNULL) WHERE audit_id = ?",
+            threshold,
+            audit_id,
+        )
+        stored = json.dumps(certificate)
+        self._db.run("UPDATE audits SET certificate = ? WHERE id = ?", stored, audit_id)
+
+    def withdraw(self, audit_id: int) -> None:
+        if self.was_answered(audit_id):
+            self._db.run("DELETE FROM frozen WHERE audit_id = ?", audit_id)
+            self._db.run("UPDATE audits SET withdrawn = 1 WHERE id = ?", audit_id)
+        else:
+            self._db.run("DELETE FROM audits WHERE id = ?", audit_id)
+        self._log.append("thaw", audit_id=audit_id)
+
+    def labels_outside(self) -> dict[int, int]:
+        """How often reviewers gave each label to notes that no audit holds."""
+        return dict(
+            self._db.rows(
+                "SELECT review_label, count(*) FROM note_states "
+                "WHERE review_label NOTNULL AND NOT frozen GROUP BY 1"
+            )
+        )
+
+    def count_withdrawn(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM audits WHERE withdrawn"))
