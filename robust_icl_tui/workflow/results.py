@@ -1,0 +1,182 @@
+"""The figures that the results screen and the report show."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_icl_tui.method import metrics
+from robust_icl_tui.method.certificate import UNKNOWN, Findings, Plan, bounds
+from robust_icl_tui.method.metrics import Counts, Estimate, LabelMetrics
+from robust_icl_tui.method.prevalence import Audited, prevalence
+from robust_icl_tui.store.audits import Audit, Frozen, Given
+from robust_icl_tui.store.notes import Status
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import CHOICE_LETTERS, Task
+from robust_icl_tui.workflow.auditing import CONFIDENCE, audits_of
+from robust_icl_tui.workflow.certifying import Certificate, findings
+from robust_icl_tui.workflow.sources import Source, list_sources
+
+_CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """With own choices a position is not a label, so there is only the accuracy."""
+
+    notes: int
+    accuracy: Estimate
+    confusion: Counts
+    macro_f1: Estimate | None
+    kappa: Estimate | None
+    labels: list[LabelMetrics]
+
+
+class CurvePoint(NamedTuple):
+    coverage: float
+    """The share of the unread notes that reach a threshold."""
+    error: float | None
+    """Among the audited notes that reach it."""
+    bound: float
+
+
+@dataclass(frozen=True)
+class AuditResults:
+    audit: Audit
+    plan: Plan
+    blind: Agreement | None
+    """None until the planned sample is answered, since a chosen part of it is not random."""
+    curve: list[CurvePoint]
+    certificate: Certificate | None
+    still_accepted: int
+    reviewers: int
+    cannot_tell: int
+
+
+class Prevalence(NamedTuple):
+    label: int
+    uncorrected: float
+    corrected: Estimate
+
+
+@dataclass(frozen=True)
+class Results:
+    task: Task
+    counts: dict[Status, int]
+    audits: list[AuditResults]
+    """The latest first."""
+    withdrawn: int
+    visible: Agreement | None
+    """With suggestions that the reviewer saw. It is no estimate of accuracy."""
+    prevalence: list[Prevalence]
+    prevalence_notes: int
+    """The notes that it covers: those reviewed, and those of answered audits."""
+    sources: list[Source]
+
+
+def results(store: Store) -> Results:
+    audits = audits_of(store)
+    with store.read():
+        task, counts, sources = store.state.task(), store.notes.counts(), list_sources(store)
+        held = [(one, audits.frozen(one.id), audits.answers(one.id)) for one in audits.in_force()]
+        outside, withdrawn = audits.labels_outside(), audits.count_withdrawn()
+        visible = [(answer, seen) for seen, answer in store.reviews.agreement()]
+    judged = [_judge(task, *one) for one in reversed(held)]
+    strata = [stratum for _, stratum in judged if stratum and not task.own_choices]
+    known = np.array([outside.get(label, 0) for label in range(len(task.labels))], np.int64)
+    plain = known + sum(one.confusion[:-1].sum(axis=1) + one.others for one in strata)
+    covered = int(known.sum() + sum(one.confusion.sum() + one.others.sum() for one in strata))
+    corrected = prevalence(known, strata) if strata else []
+    return Results(
+        task=task,
+        counts=counts,
+        audits=[audit for audit, _ in judged],
+        withdrawn=withdrawn,
+        visible=_agreement(task, visible),
+        prevalence=[Prevalence(at, plain[at] / covered, one) for at, one in enumerate(corrected)],
+        prevalence_notes=covered,
+        sources=sources,
+    )
+
+
+def in_words(estimate: Estimate | None, *, percent: bool = True) -> tuple[str, str]:
+    """An estimate and its interval, as they are shown."""
+    if estimate is None:
+        return "–", ""
+    value, low, high = estimate
+    if percent:
+        return f"{value:.1%}", f"{100 * low:.1f}–{100 * high:.1f}"
+    return f"{value:.2f}", f"{low:.2f} to {high:.2f}"
+
+
+def curve_top(audited: AuditResults) -> float:
+    """A round end for the error axis, which shows the wider half of the curve and the bound."""
+    shown = [point.bound for point in audited.curve if point.coverage >= 0.5]
+    shown.append(audited.certificate.max_error if audited.certificate else 0)
+    return next((top for top in (0.1, 0.2, 0.4, 0.6) if 1.15 * max(shown) <= top), 1)
+
+
+def _judge(
+    task: Task, audit: Audit, notes: list[Frozen], answers: dict[int, list[Given]]
+) -> tuple[AuditResults, Audited | None]:
+    plan, found = Plan(**audit.plan), findings(notes, answers)
+    certificate = Certificate(**audit.certificate) if audit.certificate else None
+    is_complete = found.answered >= plan.size
+    blind: dict[int, Given] = {}
+    for note in notes[: found.answered * is_complete]:
+        if not note.erased:
+            # Notes that were reviewed in view before the sample reached them may have been picked
+            # for being hard. Leaving out only them would flatter the rest, so the sample ends here.
+            if not (first := answers[note.note_id][0]).blind:
+                break
+            blind[note.note_id] = first
+    pairs = [(blind[note.note_id].label, note.label) for note in notes if note.note_id in blind]
+    agreement, stratum = _agreement(task, pairs), None
+    if agreement:
+        others = [note.label for note in notes if not (note.erased or note.note_id in blind)]
+        by_label = np.bincount(np.array(others, np.int64), minlength=agreement.confusion.shape[1])
+        stratum = Audited(agreement.confusion, by_label)
+    confidence = certificate.confidence if certificate else CONFIDENCE
+    judged = AuditResults(
+        audit=audit,
+        plan=plan,
+        blind=agreement,
+        curve=_curve(plan, found, confidence) if is_complete else [],
+        certificate=certificate,
+        still_accepted=int(
+            (found.unread & np.array([note.accepted for note in notes], bool)).sum()
+        ),
+        reviewers=len({given.who for given in blind.values()}),
+        cannot_tell=sum(given.label is None for given in blind.values()),
+    )
+    return judged, stratum
+
+
+def _agreement(task: Task, pairs: list[tuple[int | None, int]]) -> Agreement | None:
+    """From each note's answer and prediction."""
+    accuracy = metrics.proportion(sum(answer == said for answer, said in pairs), len(pairs))
+    if accuracy is None:
+        return None
+    answers, predicted = np.array([(UNKNOWN if a is None else a, said) for a, said in pairs]).T
+    counts = metrics.confusion(answers, predicted, len(task.names or CHOICE_LETTERS))
+    if task.own_choices:
+        return Agreement(len(pairs), accuracy, counts, None, None, [])
+    f1, kappa = metrics.f1_and_kappa(counts)
+    return Agreement(len(pairs), accuracy, counts, f1, kappa, metrics.by_label(counts))
+
+
+def _curve(plan: Plan, found: Findings, confidence: float) -> list[CurvePoint]:
+    held = bounds(plan, found, confidence, {})
+    audited = found.above(np.ones(plan.population, bool), 0, found.answered)
+    errors = found.above(found.missed, 0, found.answered)
+    places = np.flatnonzero(held.notes)
+    if len(places) > _CURVE_POINTS:
+        places = places[np.linspace(0, len(places) - 1, _CURVE_POINTS).astype(int)]
+    return [
+        CurvePoint(
+            float(held.notes[at] / held.notes[-1]),
+            float(errors[at] / audited[at]) if audited[at] else None,
+            float(held.error[at]),
+        )
+        for at in places
+    ]
