@@ -217,4 +217,5 @@ def test_sheets_with_unusual_names_keep_their_rows_apart(tmp_path):
 )
 def test_the_likeliest_label_is_offered_first(spelling, meant):
     names = ["Medications", "Past medical history", "Past surgical history", "Review of systems"]
+    names += ["Emergency department course", "Past history", "Rosacea"]
     assert by_likeness(spelling, names)[0] == names[meant]

@@ -33,7 +33,7 @@ class _Offer(Step):
         yield Static(Content("\n").join(map(self._entry, self._wanted)), id="wanted")
         yield hint(
             "It comes from Hugging Face, once. Nothing about your notes is sent. A model that has "
-            "to be converted first takes up to four times its size to download. Until it is here "
+            "to be converted first takes several times its size to download. Until it is here "
             "you can label notes yourself."
         )
         if self._others:

@@ -77,6 +77,7 @@ class ImportScreen(Form[list[Plan]]):
 
     @on(Button.Pressed, "#another")
     def _another(self) -> None:
+        self._browser.clear()
         self.go(self._browser)
 
     async def _read(self, path: Path) -> None:

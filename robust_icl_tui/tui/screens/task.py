@@ -32,7 +32,7 @@ class QuestionScreen(ChangeForm):
 class LabelsScreen(Form[None]):
     def __init__(self, project: Project) -> None:
         self._project, self._menu = project, Listing()
-        about = "Choose a label to rename or describe it. None can be removed: reviews may use it."
+        about = "Choose a label to rename or describe it. Labels cannot be removed."
         step = Step(hint(about), self._menu)
         step.NEXT = "Add a label"
         super().__init__("Project", "Labels", step)

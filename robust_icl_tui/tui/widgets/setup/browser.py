@@ -64,6 +64,12 @@ class FileBrowser(Step):
         self._show()
         super().start()
 
+    def clear(self) -> None:
+        """Forget what was typed, and stay in the folder that it led to."""
+        if self._field.value.strip():
+            self._folder = typed_path(self._folder, self._field.value).parent.resolve()
+        self._field.value = ""
+
     async def action_move(self, action: str) -> None:
         await self._menu.run_action(action)
 

@@ -66,6 +66,7 @@ class ColumnMapper(Step):
         super().__init__()
         self.path, self.sheet, self.encoding = Path(), "", ""
         self.preview: Preview | None = None
+        self._last_read: Preview | None = None
         self.columns = Columns()
         self._sheets: list[str] = []
         self._roles: tuple[str, ...] = ()
@@ -79,18 +80,18 @@ class ColumnMapper(Step):
     def begin(self, path: Path) -> None:
         if path != self.path:
             self.path, self.sheet, self.encoding, self._sheets = path, "", "", []
-            self.preview = None
 
     async def show(self, preview: Preview | None, roles: tuple[str, ...]) -> None:
-        """None is a file that could not be read. Choices are kept while its columns are."""
+        """None is a file that could not be read. Choices hold for as long as the header does."""
         if preview:
-            old = self.preview
+            old, self._last_read = self._last_read, preview
             if not old or old.table.columns != preview.table.columns:
                 choices = preview.guessed.choices if "choices" in roles else None
                 self.columns = replace(preview.guessed, choices=choices)
-            if not old or old.sheet != preview.sheet:
+            if not old or old.source != preview.source:
                 self._name_of_source = preview.source
-            self.sheet, self._sheets = preview.sheet or "", list(preview.sheets)
+            self.sheet, self.encoding = preview.sheet or "", preview.encoding or ""
+            self._sheets = list(preview.sheets)
         self.preview, self._roles = preview, roles
         await self._rebuild()
 

@@ -56,11 +56,10 @@ class Dropdown(Select[Value]):
 
     DEFAULT_CSS = """
     Dropdown {
-        & > SelectCurrent { background: $panel; padding: 0 1 !important; }
+        & > SelectCurrent { background: $panel; padding: 0 1; border: none !important; }
         & > SelectCurrent Static#label { text-wrap: nowrap; text-overflow: ellipsis; }
         &:focus > SelectCurrent { background: $block-cursor-blurred-background; }
-        & > SelectOverlay { background: $rule; max-height: 10; }
-        & > SelectOverlay:focus { background: $rule; }
+        & > SelectOverlay { border: round $primary !important; padding: 0; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -72,7 +71,7 @@ class Dropdown(Select[Value]):
         self, options: Iterable[tuple[str, Value]], value: Value, id: str | None = None
     ) -> None:
         shown = [(line(words, 80), one) for words, one in options]
-        super().__init__(shown, value=value, allow_blank=False, compact=True, id=id)
+        super().__init__(shown, value=value, allow_blank=False, id=id)
 
     @property
     def chosen(self) -> Value:

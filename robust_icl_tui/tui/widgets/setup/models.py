@@ -7,7 +7,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from robust_icl_tui.tui.text import plain
+from robust_icl_tui.catalog.entries import entry
+from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.setup.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.setup.form import Step
 from robust_icl_tui.workflow.models import Available, available
@@ -58,9 +59,10 @@ class ModelList(Step):
             event.option_list.replace_option_prompt_at_index(place, self._entry(name))
         model = self._models[self.chosen]
         memory = "It suits" if model.suits else "It needs more than"
-        later = "" if model.installed else " You will be asked before it is downloaded."
-        about = f"{model.about}.\n{memory} this machine's memory.{later}"
-        self.query_one("#about", Static).update(plain(about))
+        remarks = [f"{memory} this machine's memory."] if entry(self.chosen) else []
+        remarks += [] if model.installed else ["You are asked before it is downloaded."]
+        about = Content.assemble(line(model.about, 74), "\n", " ".join(remarks))
+        self.query_one("#about", Static).update(about)
 
     @on(OptionList.OptionSelected)
     def _move_on(self) -> None:
