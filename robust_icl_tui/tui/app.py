@@ -232,7 +232,7 @@ class RobustIclApp(App[None]):
 def run(project: Project | None, *, path: Path, model: str | None, hardware: Hardware) -> int:
     """Show the app until the user quits. Gives the exit code."""
     app = RobustIclApp(project, path=path, model=model, hardware=hardware)
-    # Each query gives up the interpreter's lock, and would wait 5 ms for a busy thread to return it.
+    # Each query gives up the interpreter's lock, and would wait 5 ms to get it from a busy thread.
     sys.setswitchinterval(0.0005)
     try:
         app.run()

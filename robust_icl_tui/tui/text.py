@@ -44,6 +44,11 @@ def percent(share: float | None) -> str:
     return f"{min(share, 0.99) if share < 1 else share:.0%}"
 
 
+def chance(probability: float | None) -> str:
+    """`percent` for a model's probability, which reaches 1 only by rounding."""
+    return percent(probability and min(probability, 0.99))
+
+
 def meter(share: float, width: int, colour: str = "$primary") -> Content:
     """A bar whose filled part differs in weight as well as in colour."""
     filled = round(min(max(share, 0), 1) * width)

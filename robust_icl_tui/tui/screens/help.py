@@ -1,5 +1,6 @@
 """The keys of the screen underneath, read from its bindings."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -7,26 +8,15 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widgets import Static
 
 from robust_icl_tui.tui.text import plain
 from robust_icl_tui.tui.widgets.dialogs import box
-from robust_icl_tui.tui.widgets.frame import Dialog
+from robust_icl_tui.tui.widgets.frame import Dialog, own_bindings
 
+_WIDTH = 71  # of the text inside the box
 _EVERYWHERE = (("↑ ↓ PgUp PgDn", "Scroll, or move in a list"), ("Tab", "Go to the next part"))
-
-
-def own_bindings(kind: type[DOMNode]) -> list[Binding]:
-    """The described bindings that this app declares on a class. Textual's own are left out."""
-    return [
-        binding
-        for base in kind.__mro__
-        if base.__module__.startswith("robust_icl_tui")
-        for binding in Binding.make_bindings(vars(base).get("BINDINGS", ()))
-        if binding.description
-    ]
 
 
 class HelpScreen(Dialog[None]):
@@ -44,10 +34,16 @@ class HelpScreen(Dialog[None]):
     def compose(self) -> ComposeResult:
         nodes = (self._about, *self._about.query("*"), self.app)
         kinds = dict.fromkeys(type(node) for node in nodes)
-        rows = [*self._rows(one for kind in kinds for one in own_bindings(kind)), *_EVERYWHERE]
+        described = (one for kind in kinds for one in own_bindings(kind) if one.description)
+        rows = [*self._rows(described), *_EVERYWHERE]
         width = max(len(keys) for keys, _ in rows)
+        hanging = "\n" + " " * (width + 2)
         table = Content("\n").join(
-            Content.assemble((keys.rjust(width), "bold $primary"), "  ", words)
+            Content.assemble(
+                (keys.rjust(width), "bold $primary"),
+                "  ",
+                hanging.join(textwrap.wrap(words, _WIDTH - width - 2)),
+            )
             for keys, words in rows
         )
         about = Static(plain(" ".join((self._about.HELP or "").split())), id="about")
@@ -62,4 +58,4 @@ class HelpScreen(Dialog[None]):
         for binding in bindings:
             words = binding.tooltip or binding.description
             keys.setdefault(words, {})[self.app.get_key_display(binding)] = None
-        return [(" or ".join(names), words) for words, names in keys.items()]
+        return [(", ".join(names), words) for words, names in keys.items()]

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from robust_icl_tui.store.notes import Note, NoteFilter
 from robust_icl_tui.tui.screens.notes_filters import FILTER_KEYS, Filters
-from robust_icl_tui.tui.text import count, line, percent
+from robust_icl_tui.tui.text import chance, count, line
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelBar
 from robust_icl_tui.tui.widgets.note_card import NoteCard, NotePage
@@ -72,7 +72,7 @@ class NotesScreen(NotePage):
         self.on_filters_changed()
 
     def reload(self) -> None:
-        """The list keeps its notes until a filter changes, so that none vanishes under the cursor."""
+        """The list keeps its notes until a filter changes, so none vanishes under the cursor."""
         self._table.show(len(self._ids), empty=self._empty)
         self.on_table_moved()
 
@@ -86,7 +86,9 @@ class NotesScreen(NotePage):
 
     def on_table_moved(self) -> None:
         cursor = self._table.cursor
-        self.note = note = next(iter(self._project.store.notes.get(self._ids[cursor:][:1])), None)
+        self.note = note = next(
+            iter(self._project.store.notes.get(self._ids[cursor : cursor + 1])), None
+        )
         if note:
             self._card.show_note(note, self._standing(note))
             self._labels.show(self.answers(note), note.label)
@@ -142,7 +144,7 @@ class NotesScreen(NotePage):
             line(note.key),
             "? in audit" if note.hidden else Content(f"{sign} {note.status}").stylize(colour),
             "–" if note.label is None else line(self.answers(note)[note.label]),
-            "" if judged or note.confidence is None else percent(note.confidence),
+            "" if judged or note.confidence is None else chance(note.confidence),
             line(note.text.body[:400], style="$muted"),
         )
 
@@ -159,5 +161,5 @@ class NotesScreen(NotePage):
             words.append(note.failure)
         elif note.suggestion is not None:
             kind = "Provisional" if note.provisional else "Suggested"
-            words.append(f"{kind}: {names[note.suggestion]} ({percent(note.confidence)}).")
+            words.append(f"{kind}: {names[note.suggestion]} ({chance(note.confidence)}).")
         return line(" ".join(words), style="$primary")

@@ -139,7 +139,7 @@ class ReviewScreen(NotePage):
         else:
             sign = ("✗ ", "$error")
             words += line(f", not {names[note.suggestion]}", 40, "$muted")
-        self._queue.advance()
+        self._queue.leave(note.id)
         self._record(Content.assemble(sign, line(note.key, 24), ": ", words))
 
     def action_correct(self) -> None:
@@ -153,7 +153,8 @@ class ReviewScreen(NotePage):
             self.give(note, None)
             return
         self._set_correcting(True)
-        self._say(Content("✗ Wrong. Which label is right?").stylize("bold $warning"))
+        ask = Content("✗ Wrong. Which label is right? ").stylize("bold $warning")
+        self._say(ask + "Press its key, or 0 if you do not know.")
 
     def action_reject(self) -> None:
         if self.note:
@@ -167,7 +168,7 @@ class ReviewScreen(NotePage):
     def action_skip(self) -> None:
         if self.note:
             reviewing.skip(self.app.project.store, self.note.id)
-            self._queue.advance()
+            self._queue.leave(self.note.id)
             self._record(Content.assemble("» ", line(self.note.key, 24), ": skipped until the end"))
 
     def action_undo(self) -> None:
@@ -244,10 +245,11 @@ class ReviewScreen(NotePage):
     def _read_note(self) -> None:
         """Show what has changed by itself. Nothing does while the user picks the right label."""
         old, new = self.note, self._queue.current()
-        if self._correcting or (
-            old == new and self._task_id == self.app.project.store.state.task_id()
-        ):
+        if self._correcting and old and new and old.id == new.id:
             return
+        if old == new and self._task_id == self.app.project.store.state.task_id():
+            return
+        self._set_correcting(False)
         self._show(new)
         if old and new and old.id != new.id:
             self._queue.return_to(new.id)

@@ -42,8 +42,8 @@ class ReviewQueue:
             del self._ids[0]
         return None
 
-    def advance(self) -> None:
-        self._move(self._ids[1:])
+    def leave(self, note_id: int) -> None:
+        self._move([id for id in self._ids if id != note_id])
 
     def return_to(self, note_id: int) -> None:
         self._move([note_id, *(id for id in self._ids if id != note_id)])

@@ -8,7 +8,6 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from robust_icl_tui.tui.screens.sources_card import ReportCardDialog
 from robust_icl_tui.tui.screens.sources_examples import ExamplesScreen
 from robust_icl_tui.tui.screens.sources_plot import HistoryPlot
 from robust_icl_tui.tui.text import line, percent, plain
@@ -41,8 +40,10 @@ class SourcesScreen(Page[None]):
     CSS = """
     SourcesScreen Table { height: auto; min-height: 4; max-height: 33%; }
     SourcesScreen #advice { height: 6; }
-    SourcesScreen.-tall #advice { height: 11; padding: 1 2; }
-    SourcesScreen #plots { height: 1fr; }
+    SourcesScreen #plots { height: 1fr; max-height: 24; }
+    SourcesScreen.-tall Table { margin-top: 1; }
+    SourcesScreen.-tall #advice { height: 1fr; padding: 1 2; }
+    SourcesScreen.-tall #plots { height: 2fr; }
     """
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -101,8 +102,10 @@ class SourcesScreen(Page[None]):
             self.app.push_screen(ExamplesScreen(self._project, self.source))
 
     def action_report_card(self) -> None:
+        from robust_icl_tui.tui.screens.sources_card import ReportCardScreen
+
         if self.source:
-            self.app.push_screen(ReportCardDialog(self._project, self.source))
+            self.app.push_screen(ReportCardScreen(self._project, self.source.name))
 
     def action_exclude(self, excluded: bool) -> None:
         if not (source := self.source):

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from robust_icl_tui.store.examples import Example
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.tui.text import line, percent
+from robust_icl_tui.tui.text import chance, line
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.labels import LABEL_KEYS, LabelBar, LabelPicker, labels_of
 from robust_icl_tui.tui.widgets.note_view import NoteView
@@ -19,7 +19,7 @@ from robust_icl_tui.workflow import sources
 from robust_icl_tui.workflow.project import Project
 
 _COLUMNS = (
-    Column("Id", 10),
+    Column("Id", 8),
     Column("Doubt", 5, right=True),
     Column("Its label"),
     Column("Likely label"),
@@ -139,7 +139,7 @@ class ExamplesScreen(Page[None]):
         }
         return (
             line(example.key),
-            percent(doubt),
+            chance(doubt),
             line(names[example.label]),
             "" if likely is None or likely == example.label else line(names[likely]),
             verdicts.get(sources.example_verdict(example), Content()),

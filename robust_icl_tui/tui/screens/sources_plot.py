@@ -18,6 +18,7 @@ class HistoryPlot(PlotextPlot):
 
     def __init__(self, what: Literal["trust", "pulls"]) -> None:
         super().__init__(classes="panel")
+        self.theme = "pro"  # it has no background of its own
         self._what = what
         self._points: Sequence[TrustPoint] = ()
         self.border_title = "Trust, and its interval (·)" if what == "trust" else "Pulls"
@@ -40,11 +41,11 @@ class HistoryPlot(PlotextPlot):
             for bound in ([p.low for p in points], [p.high for p in points]):
                 plot.plot(reviews, bound, marker="·", color=self._colour("muted"))
             values, ticks = [p.trust or 0 for p in points], [0, 0.5, 1]
-            plot.yticks(ticks, ["0%", "50%", "100%"])
+            plot.yticks(ticks, ["0% ", "50% ", "100% "])
         else:
             values = [p.pulls for p in points]
             ticks = [0, (top := max(2, *values)) // 2, top]
-            plot.yticks(ticks, [f"{tick:,}" for tick in ticks])
+            plot.yticks(ticks, [f"{tick:,} " for tick in ticks])
         plot.plot(reviews, values, marker="braille", color=self._colour("primary"))
         plot.ylim(0, ticks[-1])
         marks = sorted({reviews[0], (reviews[0] + reviews[-1]) // 2, reviews[-1]})

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.tui.text import count, line, percent
+from robust_icl_tui.tui.text import chance, count, line
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.suggestion import carrier
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
@@ -93,7 +93,8 @@ class WhyScreen(Page[None]):
     def _summary(self) -> Content:
         note, names = self._note, self._names
         name = "" if note.suggestion is None else names[note.suggestion]
-        words = f"is {'provisionally ' * note.provisional}suggested, {percent(note.confidence)} confident."
+        how = "provisionally suggested" if note.provisional else "suggested"
+        words = f"is {how}, {chance(note.confidence)} confident."
         if note.voter_label is not None:
             words += f" The embedding voter says {names[note.voter_label]}."
             if weighing := sources.weighing(self.app.project.store):
@@ -115,6 +116,6 @@ class WhyScreen(Page[None]):
         return (
             str(index + 1),
             Content.assemble(sign, line(self._names[vote.label])),
-            percent(vote.probability),
+            chance(vote.probability),
             line(", ".join(f"{name} ({n})" for name, n in drawn.most_common()) or "none"),
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
@@ -15,6 +16,17 @@ if TYPE_CHECKING:
     from robust_icl_tui.tui.app import RobustIclApp
 
 Result = TypeVar("Result")
+
+
+def own_bindings(kind: type[DOMNode]) -> list[Binding]:
+    """The bindings that this app declares on a class, its own before those that it inherits."""
+    found: list[Binding] = []
+    for base in kind.__mro__:
+        if base.__module__.startswith("robust_icl_tui"):
+            taken = {binding.key for binding in found}
+            declared = Binding.make_bindings(vars(base).get("BINDINGS", ()))
+            found += [binding for binding in declared if binding.key not in taken]
+    return found
 
 
 class Page(Screen[Result]):
@@ -82,7 +94,9 @@ class KeyBar(Chips):
 
     def _fill(self) -> None:
         shown: dict[str, Binding] = {}
-        for active in self.screen.active_bindings.values():
+        places = {one.key: at for at, one in enumerate(own_bindings(type(self.screen)))}
+        actives = self.screen.active_bindings.values()
+        for active in sorted(actives, key=lambda one: places.get(one.binding.key, -1)):
             if active.binding.show and active.enabled:
                 shown.setdefault(active.binding.action, active.binding)
         chips = [self._chip(one) for one in shown.values() if one.key not in self._ALWAYS]

@@ -10,14 +10,13 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widgets import Input, Static
 
 from robust_icl_tui.task import Text
 from robust_icl_tui.tui.text import visible
 from robust_icl_tui.tui.widgets.dialogs import Field
+from robust_icl_tui.tui.widgets.lines import Lines
 
 Span = tuple[int, int]
 _WIDEST = 110  # longer lines are hard to read
@@ -44,13 +43,12 @@ def _placed(text: Text, span: Span) -> Span:
     return len(visible(text.body[: span[0]])), len(visible(text.body[: span[1]]))
 
 
-class NoteText(ScrollView, can_focus=True):
+class NoteText(Lines, can_focus=True):
     """Draws only the lines in view, so a long note costs little more than a short one."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"note--name", "note--match", "note--current"}
     DEFAULT_CSS = """
     NoteText {
-        overflow-x: hidden; overflow-y: auto; background: $background;
         & > .note--name { color: $primary; text-style: bold; }
         & > .note--match { background: $accent 25%; text-style: underline; }
         & > .note--current { background: $accent; color: $background; text-style: bold; }
@@ -80,16 +78,16 @@ class NoteText(ScrollView, can_focus=True):
     def mark(self, text: Text, part: Span | None) -> None:
         """Go to the part, unless the user has begun to scroll or search."""
         self._part = part and _placed(text, part)
-        if self._part and (self._opening is not None or not (self._top or self.matches)):
+        if self._part and (self._opening is not None or not (self.top or self.matches)):
             self._opening = self._part[0]
         self._lay_out()
 
-    def find(self, sought: str) -> None:
-        """Mark each match, whatever its case and spacing, and go to the first one from here."""
+    def find(self, sought: str, start: int = 0) -> None:
+        """Mark each match, whatever its case and spacing, and go to the first one from `start`."""
         pattern = r"\s+".join(re.escape(word) for word in sought.split())
         found = re.finditer(pattern, self.text, re.IGNORECASE) if pattern else ()
         self.matches = [match.span() for match in found]
-        self.current = bisect_right(self.matches, (self._top, 0))
+        self.current = bisect_right(self.matches, (start, 0))
         self.step(0)
 
     def step(self, by: int) -> None:
@@ -97,7 +95,7 @@ class NoteText(ScrollView, can_focus=True):
             self.current = (self.current + by) % len(self.matches)
             y = self._line_at(self.matches[self.current][0])
             if not 0 <= y - self.scroll_offset.y < self.size.height:
-                self.scroll_to(y=y - self.size.height // 3, animate=False, immediate=True)
+                self.set_top(y - self.size.height // 3)
         self.refresh()
 
     def on_resize(self) -> None:
@@ -127,7 +125,8 @@ class NoteText(ScrollView, can_focus=True):
         return strip.adjust_cell_length(self.size.width, self.rich_style)
 
     @property
-    def _top(self) -> int:
+    def top(self) -> int:
+        """Where the first line in view starts."""
         return self._lines[min(self.scroll_offset.y, len(self._lines) - 1)][0] if self._lines else 0
 
     def _line_at(self, offset: int) -> int:
@@ -136,12 +135,12 @@ class NoteText(ScrollView, can_focus=True):
     def _lay_out(self) -> None:
         if not self.outer_size.width:
             return
-        top = self._top if self._opening is None else self._opening
+        top = self.top if self._opening is None else self._opening
         self._width, self._opening = self.outer_size.width, None
         room = self._width - 2 - (len(_GUTTER) if self._part else 0)  # 2 for the scroll bar
         self._lines = wrap(self.text, min(max(room, 2), _WIDEST))
-        self.virtual_size = Size(1, len(self._lines))
-        self.scroll_to(y=self._line_at(top), animate=False, immediate=True, force=True)
+        self.set_length(len(self._lines))
+        self.set_top(self._line_at(top))
         self.refresh()
 
 
@@ -156,9 +155,9 @@ class NoteView(Vertical):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "Search this note", show=False),
-        Binding("down", "step(1)", "Next match", key_display="Enter"),
-        Binding("up", "step(-1)", "Previous match"),
-        Binding("escape", "close_search", "Close the search"),
+        Binding("down", "step(1)", "Next", tooltip="In a search: the next match (Enter too)"),
+        Binding("up", "step(-1)", "Previous", tooltip="In a search: the previous match"),
+        Binding("escape", "close_search", "Close", tooltip="Close the search"),
     ]
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -169,6 +168,7 @@ class NoteView(Vertical):
         self._found = Static(id="found")
         self._shown: tuple[Text, int] | None = None
         self._span: Span | None = None
+        self._start = 0
 
     def compose(self) -> ComposeResult:
         yield self.body
@@ -189,6 +189,7 @@ class NoteView(Vertical):
 
     def action_search(self) -> None:
         self.add_class("-searching")
+        self._start = self.body.top
         self._field.can_focus = True
         self.screen.set_focus(self._field)
         self._find()
@@ -217,5 +218,5 @@ class NoteView(Vertical):
         self.action_step(1)
 
     def _find(self) -> None:
-        self.body.find(self._field.value)
+        self.body.find(self._field.value, self._start)
         self.action_step(0)

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.task import Label
-from robust_icl_tui.tui.text import count, line, meter, percent, plain
+from robust_icl_tui.tui.text import chance, count, line, meter, plain
 from robust_icl_tui.tui.widgets.labels import MOST_KEYS
 from robust_icl_tui.workflow.sources import Weighing
 
@@ -56,7 +56,7 @@ class Suggestion(Widget):
         sure = note.confidence or 0
         lines = [
             line(label.name, width, "bold $primary"),
-            meter(sure, min(width - 15, 24)) + f" {percent(sure)} confident",
+            meter(sure, min(width - 15, 24)) + f" {chance(sure)} confident",
             *self._voters(note),
         ]
         if self.size.height > _BRIEF_LINES:
@@ -85,7 +85,7 @@ class Suggestion(Widget):
                 ("Committee  ", "$muted"),
                 ("●" * filled, "$primary"),
                 ("○" * (dots - filled), "$muted"),
-                f" {agree} of {cast} agree" if cast else "no votes",
+                f" {agree} of {count(cast, 'vote')}" if cast else "no votes",
             )
         ]
         if note.voter_label is not None:
@@ -107,7 +107,7 @@ class Suggestion(Widget):
                     line(self._labels[index].name).truncate(width - 31, ellipsis=True, pad=True),
                     " ",
                     meter(chances[index], 14),
-                    f"{percent(chances[index]):>5} ",
+                    f"{chance(chances[index]):>5} ",
                     (f"{count(votes, 'vote') if votes else '':>8}", "$muted"),
                 )
             )

@@ -7,11 +7,11 @@ from typing import ClassVar, NamedTuple
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
+
+from robust_icl_tui.tui.widgets.lines import Lines
 
 Row = Sequence[Content | str]
 """A string is never read as markup. Users' text goes through `line` first."""
@@ -26,8 +26,7 @@ class Column(NamedTuple):
     """The width of table below which the column is left out."""
 
 
-class Table(ScrollView, can_focus=True):
-    DEFAULT_CSS = "Table { overflow-x: hidden; overflow-y: auto; background: $background; }"
+class Table(Lines, can_focus=True):
     GAP = 2
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
@@ -65,7 +64,7 @@ class Table(ScrollView, can_focus=True):
     def show(self, total: int, cursor: int | None = None, *, empty: str = "") -> None:
         """Read the rows again. `empty` is said when there are none."""
         self.total, self._empty, self._rows = total, empty, {}
-        self.virtual_size = Size(1, total + 1)
+        self.set_length(total + 1)
         if cursor is None:
             self.cursor = max(min(self.cursor, total - 1), 0)
         else:
@@ -80,7 +79,7 @@ class Table(ScrollView, can_focus=True):
             self.post_message(self.Moved())
 
     def action_turn(self, pages: int) -> None:
-        self._scroll(self.scroll_offset.y + pages * self._page)
+        self.set_top(self.scroll_offset.y + pages * self._page)
         self.action_move(pages * self._page)
 
     def action_jump(self, to_end: int) -> None:
@@ -120,10 +119,7 @@ class Table(ScrollView, can_focus=True):
 
     def _place(self, cursor: int) -> None:
         self.cursor = max(min(cursor, self.total - 1), 0)
-        self._scroll(max(min(self.scroll_offset.y, self.cursor), self.cursor - self._page + 1))
-
-    def _scroll(self, top: int) -> None:
-        self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        self.set_top(max(min(self.scroll_offset.y, self.cursor), self.cursor - self._page + 1))
 
     def _describe(self) -> None:
         if self._has_cursor:
