@@ -1,5 +1,6 @@
 """The app: it owns the open project and the assistant, and keeps note text out of a crash."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -234,6 +235,7 @@ def run(project: Project | None, *, path: Path, model: str | None, hardware: Har
     app = RobustIclApp(project, path=path, model=model, hardware=hardware)
     # Each query gives up the interpreter's lock, and would wait 5 ms to get it from a busy thread.
     sys.setswitchinterval(0.0005)
+    gc.freeze()  # a full collection would walk every imported module while a key waits
     try:
         app.run()
     finally:

@@ -114,7 +114,7 @@ async def test_the_order_is_remembered_and_hard_notes_are_marked_unfair(drive, p
     async with drive(predicted) as ui:
         least_sure = predicted.store.notes.queue("least-sure", 1)[0]
         await ui.press("o")
-        assert ui.app.screen.note.id == least_sure
+        await ui.until(lambda: ui.app.screen.note.id == least_sure)
         await ui.press("1", "o")
     assert not predicted.store.reviews.of_note(least_sure).fair
     async with drive(predicted) as ui:

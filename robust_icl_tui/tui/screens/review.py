@@ -25,7 +25,8 @@ from robust_icl_tui.tui.widgets.note_card import NoteCard, NotePage
 from robust_icl_tui.tui.widgets.status import StatusLine
 from robust_icl_tui.tui.widgets.suggestion import Suggestion
 from robust_icl_tui.tui.widgets.trust import SourcesPanel
-from robust_icl_tui.workflow import explaining, reviewing, sources
+from robust_icl_tui.workflow import explaining, reviewing
+from robust_icl_tui.workflow.sources import Source, Weighing, list_sources, weighing
 
 NOTICE_SECONDS = 0.7
 """How long a verdict is refused after what it would judge has changed by itself."""
@@ -37,12 +38,12 @@ class Overview:
     """All that takes longer to read as the project grows."""
 
     counts: dict[Status, int]
-    sources: list[sources.Source]
-    weighing: sources.Weighing | None
+    sources: list[Source]
+    weighing: Weighing | None
 
     @classmethod
     def read(cls, store: Store) -> "Overview":
-        return cls(store.notes.counts(), sources.list_sources(store), sources.weighing(store))
+        return cls(store.notes.counts(), list_sources(store), weighing(store))
 
 
 class ReviewScreen(NotePage):
@@ -181,12 +182,8 @@ class ReviewScreen(NotePage):
         self._record(Content.assemble("↶ ", key, ": undone, with what was learned from it"))
 
     def action_order(self) -> None:
-        self._queue.next_order()
-        words = f"Reviewing {ORDER_NAMES[self._queue.order]}."
-        if self._queue.order == "least-sure" and self._counts and self._counts["pending"]:
-            words = "Least sure first, of the notes predicted so far. Press b to predict all."
-        self._moved(Content(words))
-        self.reload()
+        self._queue.next_order(self._reordered)
+        self._say(Content("Sorting…"))
 
     def action_predict_all(self) -> None:
         activity = self.app.activity
@@ -241,6 +238,13 @@ class ReviewScreen(NotePage):
         self._say(words)
         self._overview_due = True
         self._show(self._queue.current())
+
+    def _reordered(self) -> None:
+        words = f"Reviewing {ORDER_NAMES[self._queue.order]}."
+        if self._queue.order == "least-sure" and self._counts and self._counts["pending"]:
+            words = "Least sure first, of the notes predicted so far. Press b to predict all."
+        self._moved(Content(words))
+        self.reload()
 
     def _read_note(self) -> None:
         """Show what has changed by itself. Nothing does while the user picks the right label."""

@@ -51,10 +51,18 @@ class ReviewQueue:
     def restart(self) -> None:
         self._move([])
 
-    def next_order(self) -> None:
+    def next_order(self, then: Callable[[], object]) -> None:
+        """Go to the first note of the next order once it is known, unless the user has moved."""
         self.order = ORDERS[(ORDERS.index(self.order) + 1) % len(ORDERS)]
         self._store.state.set("order", self.order)
-        self.restart()
+        self._moves += 1
+
+        def sorted_anew(found: tuple[int, list[int]]) -> None:
+            if found[0] == self._moves:
+                self._move(found[1])
+                then()
+
+        self._app.read(partial(_read, order=self.order, moves=self._moves), sorted_anew)
 
     def refill(self) -> None:
         self._app.read(partial(_read, order=self.order, moves=self._moves), self._refilled)

@@ -48,7 +48,7 @@ class HistoryPlot(PlotextPlot):
             plot.yticks(ticks, [f"{tick:,} " for tick in ticks])
         plot.plot(reviews, values, marker="braille", color=self._colour("primary"))
         plot.ylim(0, ticks[-1])
-        marks = sorted({reviews[0], (reviews[0] + reviews[-1]) // 2, reviews[-1]})
+        marks: list[float] = sorted({reviews[0], (reviews[0] + reviews[-1]) // 2, reviews[-1]})
         plot.xticks(marks, [f"{mark:,}" for mark in marks])
         plot.frame(False)
         return super().render()

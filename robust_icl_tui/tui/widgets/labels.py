@@ -47,11 +47,16 @@ class LabelBar(Chips):
     DEFAULT_CSS = "LabelBar { padding: 0 1; }"
     GAP = 1
 
+    _shown: tuple[Sequence[str], int | None] | None = None
+
     @dataclass
     class Chosen(Message):
         index: int
 
     def show(self, names: Sequence[str], marked: int | None = None) -> None:
+        if self._shown == (names, marked):
+            return
+        self._shown = (names, marked)
         width = 70 if len(names) <= 5 else 22
         chips = [
             Chip(

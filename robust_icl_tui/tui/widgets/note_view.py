@@ -5,11 +5,13 @@ from bisect import bisect_right
 from typing import ClassVar
 
 from rich.cells import cell_len
+from rich.style import Style
 from rich.text import Text as RichText
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widgets import Input, Static
 
@@ -64,6 +66,7 @@ class NoteText(Lines, can_focus=True):
         self._part: Span | None = None
         self._lines: list[Span] = []
         self._width = 0
+        self._style = Style()
         self._opening: int | None = None
 
     def show(self, text: Text, part: Span | None) -> None:
@@ -102,12 +105,16 @@ class NoteText(Lines, can_focus=True):
         if self._opening is not None or self.outer_size.width != self._width:
             self._lay_out()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._style = self.rich_style  # it is worked out anew each time it is read
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         if y >= len(self._lines):
-            return Strip.blank(self.size.width, self.rich_style)
+            return Strip.blank(self.size.width, self._style)
         start, end = self._lines[y]
-        words = RichText(self.text[start:end], self.rich_style, end="")
+        words = RichText(self.text[start:end], self._style, end="")
         marks = [(span, "note--name") for span in self._names]
         near = max(bisect_right(self.matches, (start, 0)) - 1, 0)
         for index in range(near, bisect_right(self.matches, (end, 0))):
@@ -121,8 +128,8 @@ class NoteText(Lines, can_focus=True):
             inside = self._part[0] < end and start < self._part[1]
             gutter = _GUTTER if inside else " " * len(_GUTTER)
             words = RichText.assemble((gutter, self.get_component_rich_style("note--name")), words)
-        strip = Strip(words.render(self.app.console)).apply_style(self.rich_style)
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+        strip = Strip(words.render(self.app.console)).apply_style(self._style)
+        return strip.adjust_cell_length(self.size.width, self._style)
 
     @property
     def top(self) -> int:

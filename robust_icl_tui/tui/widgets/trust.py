@@ -9,6 +9,7 @@ from robust_icl_tui.tui.text import line, percent
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.workflow.sources import Source, Verdict
 
+_ALWAYS_FIT = 4
 _SIGNS: dict[Verdict, tuple[str, str]] = {
     "reliable": ("✓", "$success"),
     "mixed": ("~", "$warning"),
@@ -65,8 +66,11 @@ class SourcesPanel(Table):
         self.border_title = "Sources"
 
     def show_sources(self, sources: Sequence[Source]) -> None:
-        self.sources = by_trust(sources)
-        self.border_subtitle = f"{len(sources)} in all" if len(sources) >= self.size.height else ""
+        ranked = by_trust(sources)
+        if ranked and ranked == self.sources:
+            return
+        self.sources = ranked
+        self.border_subtitle = f"{len(sources)} in all" if len(sources) > _ALWAYS_FIT else ""
         self.show(len(sources), empty="None. Your reviews are the examples.")
 
     def _cells(self, wanted: range) -> list[Row]:
