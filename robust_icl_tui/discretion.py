@@ -1,8 +1,15 @@
-"""Keeping note text out of what a crash leaves behind."""
+"""Keeping note text out of what a crash leaves behind, and the passphrase out of children."""
 
+import os
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
+
+
+def child_environment() -> dict[str, str]:
+    """No child process opens a project, so none needs its passphrase."""
+    return {name: value for name, value in os.environ.items() if name != "ROBUST_ICL_PASSPHRASE"}
 
 
 def forbid_core_dumps() -> None:
@@ -13,9 +20,8 @@ def forbid_core_dumps() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
         # A dump piped to a crash reporter ignores the limit, but obeys this filter.
-        memory_filter = Path("/proc/self/coredump_filter")
-        if memory_filter.exists():
-            memory_filter.write_text("0")
+        with suppress(OSError):  # a sandbox may hide it, or keep it read-only
+            Path("/proc/self/coredump_filter").write_text("0")
 
 
 def describe_crash(error: BaseException) -> str:

@@ -76,7 +76,7 @@ def find_embedder(name: str) -> Path:
         raise _unreadable(name, error) from error
     raise ModelMissingError(
         f"The embedder {name} has not been downloaded. "
-        "Run `robust-icl-tui models pull` with your model's name, which fetches it too."
+        f"Run `robust-icl-tui models pull MODEL --embedder {name}`."
     )
 
 

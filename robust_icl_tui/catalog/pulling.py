@@ -9,6 +9,7 @@ from pathlib import Path
 
 from robust_icl_tui import paths
 from robust_icl_tui.catalog.finding import find_embedder, find_model
+from robust_icl_tui.discretion import child_environment
 from robust_icl_tui.errors import ModelError, ModelMissingError
 from robust_icl_tui.progress import Progress, quiet
 
@@ -59,6 +60,7 @@ def _download(job: list[str], progress: Progress) -> None:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,  # nothing that a library prints may reach the screen
         errors="replace",
+        env=child_environment(),
     ) as child:
         for line in child.stdout or ():
             match _message(line):

@@ -1,11 +1,14 @@
 """`predict`: label the notes that have no prediction, or a stale one."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from robust_icl_tui.cli import common, models
 from robust_icl_tui.cli.common import Session, say, show
+
+if TYPE_CHECKING:
+    from robust_icl_tui.workflow.project import Project
 
 STRATEGIES = ("auto", "zero-shot", "uniform", "ucb", "ics", "ucb-ics")
 _SAMPLING = click.Choice(("random", "diversity"))
@@ -48,6 +51,7 @@ def predict(session: Session, limit: int | None, yes: bool, **settings: Any) -> 
     say(f"{model.name} on {model.device}, strategy {project.settings.strategy}")
     if model.warning:
         say(model.warning)
+    _offer_withdrawal(project, yes)
     with common.progress_bar() as progress:
         done = project.predict(limit, progress=progress)
     learned = f", after learning from {done.learned:,} reviews" if done.learned else ""
@@ -59,6 +63,21 @@ def predict(session: Session, limit: int | None, yes: bool, **settings: Any) -> 
         say(f"Note {note.key} failed. {note.failure}")
     if len(failed) > _FAILURES_LISTED:
         say(f"{len(failed):,} notes failed in all. `export --status failed` lists them.")
+
+
+def _offer_withdrawal(project: "Project", agreed: bool) -> None:
+    from robust_icl_tui.workflow import auditing
+
+    if not (outdated := auditing.outdated(project.store)):
+        return
+    say(f"{outdated:,} predictions that an audit holds are outdated.")
+    say(auditing.describe_withdrawal(project.store))
+    if agreed or (
+        common.is_interactive() and click.confirm("Withdraw it, and predict them again?", err=True)
+    ):
+        project.withdraw()
+    else:
+        say("They stay as they are. `predict --yes` withdraws the audit and predicts them again.")
 
 
 COMMANDS = [predict]

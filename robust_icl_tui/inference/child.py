@@ -5,12 +5,12 @@ travel through a pipe, never through arguments or files, and whatever a child pr
 """
 
 import contextlib
-import os
 import pickle
 import subprocess
 import sys
 from typing import Any
 
+from robust_icl_tui.discretion import child_environment
 from robust_icl_tui.errors import ModelError
 
 _SEALED = {
@@ -48,7 +48,7 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | _SEALED,
+                env=child_environment() | _SEALED,
             )
             requests.insert(0, self._recipe)
         process = self._process

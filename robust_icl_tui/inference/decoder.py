@@ -28,7 +28,7 @@ class Batching:
 
 ONE_AT_A_TIME = Batching(prefixes=1, tokens=1, cells=512)
 CPU = Batching(prefixes=1, tokens=256, cells=1024)
-GPU = Batching(prefixes=PREFIX_SEQUENCES, tokens=4096, cells=12288)
+GPU = Batching(prefixes=16, tokens=4096, cells=12288)
 
 
 @dataclass
@@ -85,7 +85,7 @@ class Decoder:
             len(distinct) <= self._batching.prefixes
             and tokens <= self._batching.tokens
             and sum(len(unit.branches) for unit in batch) <= _NOTE_SEQUENCES
-            and (len(distinct) == 1 or sum(map(len, distinct)) + tokens <= self.cache.context.cells)
+            and (len(distinct) == 1 or sum(map(len, distinct)) + tokens <= self.cache.room)
         )
 
     def _decode(self, batch: Sequence[_Unit]) -> None:
@@ -114,7 +114,7 @@ class Decoder:
                 wanted.append((unit.logits, node, len(entries)))
                 entries.append(Entry(node[-1], last + len(node), under, True))
         try:
-            context.run(entries)
+            self.cache.run(entries)
             for logits, node, at in wanted:
                 logits[node] = context.logits(at)
         finally:

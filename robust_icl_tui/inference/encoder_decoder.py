@@ -22,6 +22,7 @@ class EncoderDecoder:
     def _run(self, one: Pass) -> NDArray[np.float32]:
         context = self._context
         tokens = one.prefix + one.suffix
+        context.clear()
         context.run([Entry(token, at, (0,), True) for at, token in enumerate(tokens)], encode=True)
         logits: Logits = {}
         for branch in one.tree.branches:

@@ -16,6 +16,7 @@ from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference.label_tree import Tokens
 
 _SPECIAL = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED
+MICRO_BATCH = 512
 _ERROR_LEVEL = 4
 _errors: deque[str] = deque(maxlen=8)
 
@@ -119,7 +120,7 @@ class Context:
     def __init__(self, model: Model, cells: int, sequences: int, threads: int) -> None:
         params = llama.llama_context_default_params()
         params.n_ctx = params.n_batch = cells
-        params.n_ubatch = cells if model.has_encoder else 512
+        params.n_ubatch = cells if model.has_encoder else MICRO_BATCH
         params.n_seq_max = sequences
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = params.swa_full = True

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from robust_icl_tui.inference.interface import Usage
 from robust_icl_tui.inference.label_tree import Tokens, shared_length
-from robust_icl_tui.inference.model import Context, Entry, Model
+from robust_icl_tui.inference.model import MICRO_BATCH, Context, Entry, Model
 
 SEQUENCES = 128
 PREFIX_SEQUENCES = 32
 """Sequence ids below this hold prefixes, and the rest hold notes."""
+_PADDING = PREFIX_SEQUENCES - 1
+_TILE = 64
 
 
 class PrefixCache:
@@ -34,9 +36,14 @@ class PrefixCache:
         saved = sum(state.nbytes for state in self._saved.values())
         return saved + self.context.cells * self._model.cache_bytes_per_token
 
+    @property
+    def room(self) -> int:
+        """The cells that prefixes and notes can fill before the context must grow."""
+        return self.context.cells - _TILE
+
     def hold(self, prefixes: Sequence[Tokens], room: int) -> dict[Tokens, int]:
         """Put just these prefixes in the context, with `room` cells free. Gives their sequences."""
-        needed = sum(map(len, prefixes)) + room
+        needed = sum(map(len, prefixes)) + room + _TILE
         if needed > self.context.cells:
             self.context.close()
             self._resident.clear()
@@ -48,11 +55,24 @@ class PrefixCache:
             if prefix in self._saved:
                 self._saved.move_to_end(prefix)
             if prefix not in self._resident:
-                sequence = min(set(range(PREFIX_SEQUENCES)) - set(self._resident.values()))
+                sequence = min(set(range(_PADDING)) - set(self._resident.values()))
                 self._load(prefix, sequence)
                 self._resident[prefix] = sequence
         self._usage.cache_bytes = max(self._usage.cache_bytes, self.held_bytes)
         return self._resident
+
+    def run(self, entries: Sequence[Entry]) -> None:
+        """Decode, padding a short batch to a tile.
+
+        Below a tile, the CPU's flash attention sums in half precision. That is slower for each
+        token, and a note's scores would depend on which notes share its batch.
+        """
+        tail = len(entries) % MICRO_BATCH
+        padding = [Entry(0, at, (_PADDING,)) for at in range(_TILE - tail if tail else 0)]
+        try:
+            self.context.run([*entries, *padding])
+        finally:
+            llama.llama_memory_seq_rm(self.context.memory, _PADDING, -1, -1)
 
     def _load(self, prefix: Tokens, sequence: int) -> None:
         """Start from the saved prefix that shares the most, which is at least the instruction."""
@@ -66,9 +86,7 @@ class PrefixCache:
             done = shared_length(nearest, prefix)
             llama.llama_memory_seq_rm(self.context.memory, sequence, done, -1)
         if done < len(prefix):
-            self.context.run(
-                [Entry(prefix[at], at, (sequence,)) for at in range(done, len(prefix))]
-            )
+            self.run([Entry(prefix[at], at, (sequence,)) for at in range(done, len(prefix))])
         self._usage.prefixes += 1
         self._save(prefix, sequence)
 

@@ -1,13 +1,16 @@
 """Estimate how common each label is among the notes, which may differ from the examples."""
 
+from math import lgamma
+
 import numpy as np
 
 from robust_icl_tui.method.evidence import Evidence, Floats, Ints
-from robust_icl_tui.method.rowwise import TINY, normalized, one_hot, sum_by
+from robust_icl_tui.method.rowwise import TINY, normalized, one_hot, softmax, sum_by
 
 STEPS = 100
 PRIOR_NOTES = 2.0
 """The examples' mix counts for this many notes, and for one more for each label."""
+ALIKE_NOTES = 200.0
 UNLIKE_DEVIATIONS = 5.0
 
 
@@ -26,6 +29,20 @@ def estimate_mix(evidence: Evidence, example_mix: Floats, notes: Floats) -> Floa
         expected = mix * ((1 / np.maximum(ratios @ mix, TINY)) @ ratios)
         mix = _with_stated(normalized(known + expected), evidence.stated_mix)
     return mix
+
+
+def blind_mix(evidence: Evidence, example_mix: Floats) -> Floats:
+    """The mix where embeddings tell nothing of the notes, and only fair reviews are left.
+
+    Twenty reviews alone are off by ten points, so they are set against two accounts: the notes
+    are like the examples, or they are not. Each counts as far as it explains the reviews.
+    """
+    counts = np.bincount(evidence.review_labels[evidence.review_fair], minlength=evidence.n_labels)
+    priors = np.outer([ALIKE_NOTES, PRIOR_NOTES + evidence.n_labels], example_mix)
+    log_gamma = np.vectorize(lgamma)
+    fits = (log_gamma(priors + counts) - log_gamma(priors)).sum(axis=1)
+    fits += log_gamma(priors.sum(axis=1)) - log_gamma(priors.sum(axis=1) + counts.sum())
+    return _with_stated(softmax(fits) @ normalized(priors + counts), evidence.stated_mix)
 
 
 def held_out_mixes(evidence: Evidence, mix: Floats, notes: Floats) -> Floats:

@@ -2,9 +2,9 @@
 
 Candidates are sampled from all examples, and each prompt's examples from the candidates.
 
->>> line = np.array([[1, 0], [0.8, 0.6], [0.6, 0.8], [0, 1], [-0.6, 0.8], [-1, 0]])
->>> by_diversity(line, 2, offset=0.0).tolist()
-[3, 1]
+>>> angles = np.radians([0, 10, 20, 90])  # the mean lies near 27 degrees
+>>> by_diversity(np.column_stack([np.cos(angles), np.sin(angles)]), 2, offset=0).tolist()
+[2, 0]
 """
 
 from typing import Literal, get_args

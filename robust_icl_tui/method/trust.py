@@ -7,7 +7,7 @@ import numpy as np
 from robust_icl_tui.method.accounts import assess, find_accounts
 from robust_icl_tui.method.evidence import Bools, Evidence, Floats
 from robust_icl_tui.method.intervals import Verdict, summarize
-from robust_icl_tui.method.label_mix import estimate_mix
+from robust_icl_tui.method.label_mix import blind_mix, estimate_mix
 from robust_icl_tui.method.polish import polish
 from robust_icl_tui.method.pool import gather
 from robust_icl_tui.method.reading import begin
@@ -83,7 +83,9 @@ def fit_trust(evidence: Evidence) -> Fit:
         # Among readings this faint, the one that best fits the reviews does so by luck.
         trust, _, _ = summarize(verdict.below)
         reading = begin(evidence, pool, trust / trust.max(initial=0.01))
-        final = best = assess(evidence, referee, reading)
+        example_mix = normalized(verdict.posterior.sum(axis=0) + 1)
+        best = assess(evidence, referee, reading)
+        final = replace(best, note_mix=blind_mix(evidence, example_mix))
     anchored = readable and (judged.any() or len(evidence.review_labels) > 0)
     fit = _conclude(evidence, verdict, evidence.sizes > 0 if anchored else judged)
     held_out = normalized(best.reading.held_out * (final.note_mix / best.reading.mix))

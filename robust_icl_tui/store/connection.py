@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,35 @@ def is_encrypted(path: Path) -> bool:
     if header == _HEADER:
         return False
     if not header or path.stat().st_size % _PAGE:
-        raise ProjectError(f"{path} is not a project. Choose another file with --project.")
+        raise ProjectError(
+            f"{path} is not a project, or is damaged. Choose another file with --project, "
+            "or restore it from a backup."
+        )
     return True
+
+
+def is_in_use(path: Path) -> bool:
+    """Whether any process has the project open. No passphrase is needed to tell."""
+    if _open[path.resolve(), False] or _open[path.resolve(), True]:
+        return True
+    if not Path(f"{path.resolve()}-wal").exists():
+        return False
+    try:  # the log may have been left by a process that was killed
+        with closing(sqlite3.connect(path, timeout=0)) as probe:
+            probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        return "locked" in str(error)
+    return False
+
+
+def check_passphrase(passphrase: str) -> None:
+    if not passphrase:
+        raise PassphraseError("The passphrase is empty. Choose one that is hard to guess.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in passphrase):
+        raise PassphraseError(
+            "The passphrase holds a line break, or another character that cannot be typed at the "
+            "prompt. Give it without."
+        )
 
 
 def ids(values: Iterable[int]) -> str:
@@ -56,6 +84,7 @@ class Connection:
     """One thread's connection. With a passphrase, the file is an SQLCipher database."""
 
     def __init__(self, path: Path, passphrase: str | None) -> None:
+        """An empty passphrase opens a plain file with SQLCipher, which can then encrypt it."""
         self.path, self.passphrase = path, passphrase
         driver = sqlite3 if passphrase is None else _sqlcipher()
         self._error: type[Exception] = driver.Error
@@ -67,13 +96,14 @@ class Connection:
                 isolation_level=None,
             )
         self.db = Database(raw, execute_plugins=False, recursive_triggers=False)
-        self._entry: tuple[Path, bool] | None = (path.resolve(), passphrase is not None)
+        self._entry: tuple[Path, bool] | None = (path.resolve(), bool(passphrase))
         _open[self._entry] += 1
         try:
-            if passphrase is not None:
+            if passphrase:
                 self._unlock(passphrase)
             self.run("PRAGMA foreign_keys = ON")
             self.run("PRAGMA synchronous = FULL")
+            self.run("PRAGMA fullfsync = ON")  # or macOS leaves a commit in the drive's cache
             self.run("PRAGMA secure_delete = ON")
             self.run("PRAGMA temp_store = MEMORY")  # sorting would spill text to temporary files
         except ProjectError:
@@ -81,6 +111,7 @@ class Connection:
             raise
 
     def _unlock(self, passphrase: str) -> None:
+        check_passphrase(passphrase)
         quoted = passphrase.replace("'", "''")
         try:
             self.db.execute(f"PRAGMA key = '{quoted}'")
@@ -136,6 +167,15 @@ class Connection:
             except BaseException:
                 self.db.rollback()
                 raise
+
+    @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        """Wait no longer than this for other processes."""
+        self.run(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+        try:
+            yield
+        finally:
+            self.run(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         with self.explained():

@@ -1,5 +1,6 @@
-"""Creating, checking, upgrading and copying project files."""
+"""Creating, opening, upgrading, copying and encrypting project files."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,7 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from robust_icl_tui.errors import PassphraseError, ProjectError
-from robust_icl_tui.store.connection import Connection, is_encrypted
+from robust_icl_tui.store.connection import Connection, check_passphrase, is_encrypted, is_in_use
+from robust_icl_tui.store.erasure import scrub
 from robust_icl_tui.store.migrations import APPLICATION_ID, migrations
 
 _COMPANIONS = ("-wal", "-shm", "-journal")
@@ -15,7 +17,7 @@ _COMPANIONS = ("-wal", "-shm", "-journal")
 
 def connect(path: Path, passphrase: str | None) -> Connection:
     """Open a project, bringing an older format up to date. Nothing else is ever written to."""
-    if not path.exists():
+    if not os.path.lexists(path):
         raise ProjectError(
             f"There is no project at {path}. Create one with `robust-icl-tui init`, "
             "or choose one with --project."
@@ -29,6 +31,7 @@ def connect(path: Path, passphrase: str | None) -> Connection:
     connection = Connection(path, passphrase if encrypted else None)
     try:
         _upgrade(connection)
+        scrub(connection, wait=0)  # in case an erasure was cut short
     except BaseException:
         connection.close()
         raise
@@ -53,27 +56,60 @@ def copy(connection: Connection, target: Path, *, force: bool = False) -> None:
         connection.db.conn.backup(backup.db.conn)
 
 
+def encrypt(path: Path, passphrase: str) -> None:
+    """Put an encrypted copy in the place of a plain project, which nobody may have open."""
+    check_passphrase(passphrase)
+    path = path.resolve()  # replacing a link would leave the plain file where it is
+    with _draft_of(path) as draft, closing(Connection(path, "")) as plain:
+        # The lock is held until the copy is whole, so that no review can miss it.
+        plain.run("PRAGMA locking_mode = EXCLUSIVE")
+        plain.run("PRAGMA journal_mode = DELETE")
+        try:
+            plain.run("ATTACH ? AS sealed KEY ?", str(draft), passphrase)
+            with plain.write():
+                plain.rows("SELECT sqlcipher_export('sealed')")
+                plain.run(f"PRAGMA sealed.application_id = {APPLICATION_ID}")
+            plain.run("PRAGMA sealed.journal_mode = WAL")
+        except BaseException:
+            plain.run("PRAGMA main.journal_mode = WAL")
+            raise
+
+
 def remove_companions(path: Path) -> None:
     for ending in _COMPANIONS:
         Path(f"{path}{ending}").unlink(missing_ok=True)
 
 
+def migration_backups(path: Path) -> list[Path]:
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.format-*.bak"))
+
+
 @contextmanager
 def _new_database(path: Path, passphrase: str | None, *, force: bool) -> Iterator[Connection]:
-    if path.exists() and not force:
+    if os.path.lexists(path) and not force:
         raise ProjectError(f"{path} exists already. Choose another name, or pass --force.")
-    if passphrase == "":
-        raise PassphraseError("The passphrase is empty. Choose one that is hard to guess.")
-    draft = path.with_name(f".{path.name}.partial")
+    if passphrase is not None:
+        check_passphrase(passphrase)
+    with _draft_of(path) as draft, closing(Connection(draft, passphrase)) as connection:
+        connection.path = path  # the name that messages should give
+        yield connection
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """An empty private file, which takes the place of `path` if the block succeeds."""
+    draft = path.parent / f".{path.name}.partial"
     try:
+        if os.path.lexists(path) and not path.is_file():
+            raise ProjectError(f"{path} is a folder or a device. Give the name of a file.")
+        if is_in_use(path):
+            raise ProjectError(f"{path} is open in another window. Close it there, and try again.")
         try:
             draft.unlink(missing_ok=True)
             remove_companions(draft)
             # SQLite gives the file's companions the same permissions.
             os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-            with closing(Connection(draft, passphrase)) as connection:
-                connection.path = path  # the name that messages should give
-                yield connection
+            yield draft
             remove_companions(path)  # an old log would be played into the new file
             draft.replace(path)
         finally:

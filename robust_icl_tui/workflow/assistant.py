@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from robust_icl_tui.inference.interface import Engine, ModelInfo
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow import starting
+from robust_icl_tui.workflow import erasing, starting
 from robust_icl_tui.workflow.learning import learn
 from robust_icl_tui.workflow.predicting import Predictor
 from robust_icl_tui.workflow.settings import read_settings
@@ -104,11 +104,14 @@ class Assistant:
     def _serve(self) -> None:
         store: Store | None = None
         predictor: Predictor | None = None
+        erasure = -1
         while not self._stopping:
             self._wake.clear()
             try:
                 if not self._resting:
                     store = store or self._open_store()
+                    if erasure != (latest := erasing.latest(store)):
+                        predictor, erasure = None, latest  # its caches hold the erased text
                     self._engine = self._engine or self._start_engine(store)
                     predictor = predictor or Predictor(store, self._engine, self._progress)
                     if self._step(store, predictor):
@@ -119,6 +122,12 @@ class Assistant:
             except _Interrupted:
                 continue
             except Exception as error:  # noqa: BLE001 (a thread's traceback would print note text)
+                if (
+                    store
+                    and isinstance(error, erasing.SYMPTOMS)
+                    and erasing.latest(store) != erasure
+                ):
+                    continue
                 self._resting = True
                 if not self._stopping:
                     self._tell(Failed(error))

@@ -19,6 +19,10 @@ from robust_icl_tui.workflow.settings import Settings, change_settings, read_set
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.files.records import Records
     from robust_icl_tui.workflow.assistant import Assistant, News
+    from robust_icl_tui.workflow.auditing import Drawn
+    from robust_icl_tui.workflow.certifying import Outcome
+    from robust_icl_tui.workflow.erasing import Erased
+    from robust_icl_tui.workflow.history import Entry
     from robust_icl_tui.workflow.importing import Imported
     from robust_icl_tui.workflow.predicting import Predicted
 
@@ -170,12 +174,15 @@ class Project:
         self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
     ) -> "Predicted":
         """Predict the notes that have no prediction, or a stale one. Settings are remembered."""
+        from robust_icl_tui.workflow.erasing import outlast
         from robust_icl_tui.workflow.predicting import Predictor
 
         if limit is not None and limit < 0:
             raise InputError("The limit cannot be negative.")
         self.prepare(**settings)
-        return Predictor(self.store, self.engine(), progress).run(limit)
+        return outlast(
+            self.store, lambda: Predictor(self.store, self.engine(), progress).run(limit)
+        )
 
     def note(self, id: str) -> Note:
         if not (known := self.store.notes.find(id)):
@@ -237,6 +244,65 @@ class Project:
             raise InputError(f"statuses must be a list of: {', '.join(STATUSES)}.")
         wanted = NoteFilter(statuses=tuple(statuses), min_confidence=min_confidence)
         return export(self.store, Path(path), wanted, with_text=with_text, force=force)
+
+    def audit(
+        self,
+        path: PathLike,
+        *,
+        size: int | None = None,
+        max_error: float | None = None,
+        force: bool = False,
+    ) -> "Drawn":
+        """Freeze the predictions, and write a blind sample for `add_reviews` to take back."""
+        from robust_icl_tui.workflow import auditing
+
+        auditing.catch_up(self.store, self.engine)
+        return auditing.audit(self.store, Path(path), size=size, max_error=max_error, force=force)
+
+    def certify(
+        self,
+        max_error: float,
+        *,
+        confidence: float = 0.95,
+        protect: Mapping[str, float] | None = None,
+    ) -> "Outcome":
+        """Accept predictions under an error bound. `protect` gives labels a sensitivity floor."""
+        from robust_icl_tui.workflow.certifying import certify
+
+        return certify(self.store, max_error, confidence=confidence, protect=protect)
+
+    def withdraw(self) -> int:
+        """End the outdated audits, or else the latest. Gives the number of notes set free."""
+        from robust_icl_tui.workflow.auditing import withdraw
+
+        return withdraw(self.store)
+
+    def report(self, path: PathLike, *, force: bool = False) -> None:
+        from robust_icl_tui.workflow.report import write_report
+
+        write_report(self.store, Path(path), force=force)
+
+    def erase(
+        self,
+        *,
+        note: str | None = None,
+        example: str | None = None,
+        group: str | None = None,
+        source: str | None = None,
+    ) -> "Erased":
+        from robust_icl_tui.workflow.erasing import Target, erase
+
+        return erase(self.store, Target(note=note, example=example, group=group, source=source))
+
+    def history(self) -> list["Entry"]:
+        from robust_icl_tui.workflow.history import entries
+
+        return entries(self.store)
+
+    def encrypt(self, passphrase: str) -> None:
+        from robust_icl_tui.workflow.encrypting import encrypt
+
+        encrypt(self, passphrase)
 
     def backup(self, path: PathLike, *, force: bool = False) -> None:
         """Safe while the app runs. An encrypted project's backup has the same passphrase."""
