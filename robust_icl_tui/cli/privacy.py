@@ -1,5 +1,103 @@
-"""Commands."""
+"""`erase`, `backup`, `encrypt`, `history` and `doctor`: looking after a project's data."""
+
+from dataclasses import asdict
+from pathlib import Path
 
 import click
 
-COMMANDS: list[click.Command] = []
+from robust_icl_tui.cli import common
+from robust_icl_tui.cli.common import FILE, Session, say, show
+from robust_icl_tui.cli.project import new_passphrase
+from robust_icl_tui.errors import InputError
+
+
+@common.command()
+@click.option("--note", metavar="ID", help="A note.")
+@click.option("--example", metavar="ID", help="An example; --source says whose.")
+@click.option("--group", metavar="ID", help="A patient's notes and examples.")
+@click.option("--source", metavar="NAME", help="A source and its examples.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def erase(session: Session, yes: bool, **named: str | None) -> None:
+    """Remove a note, an example, a patient or a source for good."""
+    from robust_icl_tui.workflow import erasing
+
+    try:
+        target = erasing.Target(**named)
+    except InputError:
+        raise click.UsageError("Give one of --note, --example, --group and --source.") from None
+    store = session.open().store
+    if not yes:
+        what = erasing.plan(store, target).what
+        if not common.is_interactive():
+            raise InputError(f"This would erase {what} for good. Pass --yes to go ahead.")
+        click.confirm(f"Erase {what}? This cannot be undone.", abort=True, err=True)
+    erased = erasing.erase(store, target)
+    show(str(erased))
+    for warning in erased.warnings:
+        say(warning)
+    if not erased.scrubbed:
+        click.get_current_context().exit(1)
+
+
+@common.command()
+@click.argument("file", type=FILE)
+@common.force_option
+def backup(session: Session, file: Path, force: bool) -> None:
+    """Copy the project, even while the app has it open. The copy opens with --project."""
+    project = session.open()
+    project.backup(file, force=force)
+    sealed = ", under the same passphrase" if project.store.db.passphrase else ""
+    show(f"Copied {session.project} to {file}{sealed}.")
+
+
+@common.command()
+def encrypt(session: Session) -> None:
+    """Encrypt a project that has no passphrase yet."""
+    from robust_icl_tui.workflow import encrypting
+
+    project = session.open()
+    encrypting.require_plain(project.store)
+    encrypting.encrypt(project, new_passphrase())
+    show(f"Encrypted {session.project}.")
+    say(
+        "Earlier backups, exports and the files that you imported are not encrypted, and the "
+        "disk may keep traces of the plain file."
+    )
+
+
+@common.command()
+@click.argument("file", type=FILE, required=False)
+@common.force_option
+def history(session: Session, file: Path | None, force: bool) -> None:
+    """List who imported, reviewed, exported and erased what, or write that to a table."""
+    from robust_icl_tui.workflow.history import entries, export
+
+    store = session.open().store
+    if file:
+        show(f"Wrote {export(store, file, force=force):,} events to {file}.")
+    else:
+        rows = [(entry.at, entry.who, entry.what) for entry in entries(store)]
+        common.show_table(("When (UTC)", "Who", "What"), rows)
+
+
+@common.command()
+@common.hardware_options
+@common.json_option
+def doctor(session: Session, as_json: bool) -> None:
+    """Check the install, GPU, models and project. The output is safe to put in a bug report."""
+    from robust_icl_tui.workflow.doctor import examine
+
+    checks = []
+    for check in examine(
+        session.project, lambda: session.open().store, session.model, session.hardware
+    ):
+        checks.append(check)
+        if not as_json:
+            show(f"{check.status:<8} {check.name:<9} {check.detail}")
+    if as_json:
+        common.show_json([asdict(check) for check in checks])
+    if any(check.status == "failed" for check in checks):
+        click.get_current_context().exit(1)
+
+
+COMMANDS = [erase, backup, encrypt, history, doctor]

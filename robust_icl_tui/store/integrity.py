@@ -1,0 +1,18 @@
+"""Checking that a project file is whole, and agrees with its own log."""
+
+from robust_icl_tui.store.replay import replay_arms
+from robust_icl_tui.store.store import Store
+
+
+def faults(store: Store) -> list[str]:
+    """What is wrong, in words that quote nothing from the file."""
+    with store.read():
+        if store.db.column("PRAGMA integrity_check") != ["ok"]:
+            return ["some of its pages are damaged"]
+        found = []
+        if store.db.rows("PRAGMA foreign_key_check"):
+            found.append("some rows refer to rows that are missing")
+        arms = {s.id: (s.pulls, s.rewarded, s.reward) for s in store.sources.all() if s.pulls}
+        if arms != replay_arms(store.log):
+            found.append("the sources' counts differ from what the log gives")
+        return found

@@ -1,0 +1,135 @@
+"""Who did what to a project, and when, in words that hold no note text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from robust_icl_tui.store import history
+from robust_icl_tui.store.log import Event
+from robust_icl_tui.store.store import Store
+from robust_icl_tui.task import CHOICE_LETTERS
+
+_HOW = {"visible": "", "imported": ", from a file", "audit": ", for an audit"}
+_PLAINLY = {
+    "backup": "Made a backup",
+    "encrypt": "Encrypted the project",
+    "task": "Set the question and labels",
+    "thaw": "Withdrew an audit",
+}
+
+
+class Entry(NamedTuple):
+    at: str
+    """In UTC, as ISO 8601."""
+    who: str
+    kind: str
+    what: str
+
+
+def count(store: Store) -> int:
+    return sum(history.counts(store.db).values())
+
+
+def entries(
+    store: Store, *, newest_first: bool = False, skip: int = 0, limit: int = -1
+) -> list[Entry]:
+    with store.read():
+        kinds = history.counts(store.db)
+        events = store.log.events(kinds, newest_first=newest_first, skip=skip, limit=limit)
+        wording = _Wording(store, events)
+    return [Entry(event.at, event.who, event.kind, wording.of(event)) for event in events]
+
+
+def export(store: Store, path: Path, *, force: bool = False) -> int:
+    from robust_icl_tui.files.writing import write_table
+    from robust_icl_tui.workflow.exporting import refuse_project
+
+    refuse_project(store, path)
+    written = write_table(path, Entry._fields, entries(store), force=force)
+    store.log.append("export", of="history", rows=written, with_text=False)
+    return written
+
+
+def counted(**nouns: int) -> str:
+    """As in "1 source and 30 examples". A noun that there are none of is left out."""
+    return " and ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in nouns.items() if n)
+
+
+class _Wording:
+    """The log holds numbers. Names are looked up now, so what was erased has none."""
+
+    def __init__(self, store: Store, events: Sequence[Event]) -> None:
+        def named(field: str) -> set[int]:
+            return {event.data[field] for event in events if field in event.data}
+
+        task = store.state.task()
+        # A note's own choices are part of its text.
+        self._labels: Sequence[str] = CHOICE_LETTERS if task.own_choices else task.names
+        self._notes = history.note_keys(store.db, named("note_id"))
+        self._sources = {source.id: source.name for source in store.sources.all()}
+        self._examples = {
+            example.id: f"example {example.key} of {self._sources[example.source_id]}"
+            for example in store.examples.get(named("example_id"))
+        }
+
+    def of(self, event: Event) -> str:
+        data = event.data
+        match event.kind:
+            case "import":
+                return (
+                    f"Imported {data['of']}: {data['read']:,} read, {data['added']:,} added, "
+                    f"{data['refused']:,} refused"
+                )
+            case "review":
+                return self._review(data)
+            case "undo":
+                return f"Took back a review of {self._note(data)}"
+            case "example":
+                return self._example(data)
+            case "source":
+                name = self._sources.get(data["source_id"])
+                source = "a source that was later erased" if name is None else f"the source {name}"
+                return f"{'Excluded' if data['excluded'] else 'Included'} {source}"
+            case "export":
+                rows = f": {counted(row=data['rows'])}" if data.get("rows") else ""
+                text = "with" if data.get("with_text") else "without"
+                return f"Exported the {data['of']}{rows}, {text} text"
+            case "erase":
+                sizes = {noun: len(data[f"{noun}_ids"]) for noun in ("source", "note", "example")}
+                return f"Erased {counted(**sizes)}"
+            case "audit" if "sampled" in data:
+                return f"Extended the audit to {counted(note=data['sampled'])}"
+            case "audit":
+                return f"Began an audit of {data['size']:,} of {data['population']:,} predictions"
+            case "certify":
+                accepted = counted(prediction=data["accepted"]) or "nothing"
+                return f"Accepted {accepted} under an error bound of {100 * data['max_error']:g}%"
+            case "settings" if "model" in data:
+                return f"Began to use the model whose SHA-256 starts {data['model'][:12]}"
+            case "settings" if "embedder" in data:
+                return "Changed the embedder"
+            case "settings":
+                shown = ("strategy", "shots", "committee", "seed")
+                return f"Changed the settings: {', '.join(f'{key} {data[key]}' for key in shown)}"
+        return _PLAINLY.get(event.kind, event.kind.capitalize())
+
+    def _note(self, data: dict[str, Any]) -> str:
+        key = self._notes.get(data["note_id"])
+        return "a note that was later erased" if key is None else f"note {key}"
+
+    def _review(self, data: dict[str, Any]) -> str:
+        reviewed = f"Reviewed {self._note(data)}{_HOW[data['kind']]}"
+        if data["note_id"] not in self._notes:
+            return reviewed
+        if data["label"] is None:
+            return f"{reviewed}: {'cannot tell' if data['kind'] == 'audit' else 'wrong'}"
+        return f"{reviewed}: {self._labels[data['label']]}"
+
+    def _example(self, data: dict[str, Any]) -> str:
+        if (example := self._examples.get(data["example_id"])) is None:
+            return "Checked an example that was later erased"
+        if data["dropped"]:
+            return f"Dropped {example}"
+        if data["label"] is None:
+            return f"Took back the check of {example}"
+        return f"Checked {example}: {self._labels[data['label']]}"
