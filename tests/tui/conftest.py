@@ -3,6 +3,7 @@ import time
 from contextlib import asynccontextmanager
 
 import pytest
+from textual.events import Key
 
 from robust_icl_tui.tui.app import RobustIclApp
 
@@ -18,6 +19,12 @@ class Driver:
     def text(self):
         """All that the terminal shows."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def type(self, text):
+        """All at once, as a quick typist's keys arrive."""
+        for sign in text:
+            self.app.post_message(Key({"/": "slash", "\r": "enter"}.get(sign, sign), sign))
+        await self.pause()
 
     async def until(self, condition, seconds=20):
         deadline = time.monotonic() + seconds

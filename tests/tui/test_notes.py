@@ -10,12 +10,12 @@ async def test_notes_are_paged_searched_and_filtered(drive, project):
         await ui.sees("40 notes")
         await ui.press("pagedown", "end")
         await ui.sees("Note n39")
-        await ui.press("slash", *"P3", "enter")
+        await ui.type("/P3\r")
         await ui.sees("6 notes found")
         await ui.press("down", "f", "g")
         await ui.sees("1 note found")
         assert "Note n10  ⚑ Flagged" in ui.text
-        await ui.press("x", "s", "s", "s")
+        await ui.type("xsss")
         await ui.sees("Skin, by tester on 20")
         await ui.press("a", *"lu", "enter")
         await ui.sees("No note passes")
@@ -26,14 +26,16 @@ async def test_notes_are_paged_searched_and_filtered(drive, project):
 
 async def test_any_review_can_be_changed_and_the_filter_goes_to_export(drive, project):
     project.review("n2", "Heart")
-    async with drive(project, lambda: NotesScreen(project), size=(160, 50)) as ui:
+    async with drive(project, lambda: NotesScreen(project)) as ui:
         await ui.click_on("✓ reviewed")
         await ui.press("3")
         assert project.note("n2").review_label == 2
         assert not project.store.reviews.of_note(project.note("n2").id).fair
         await ui.press("u")
         assert project.note("n2").review_label == 0
-        await ui.press("m", *"ask", "enter", "slash", *"ask", "enter")
+        await ui.type("mask\r")
+        await ui.sees("Comment ask")
+        await ui.type("/ask\r")
         await ui.sees("1 note found")
         await ui.press("e")
         await ui.sees("1 of 40 notes will be written")

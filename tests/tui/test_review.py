@@ -58,7 +58,8 @@ async def test_each_verdict_is_saved_and_can_be_undone_after_a_restart(drive, pr
 
 async def test_the_mouse_reviews_and_opens_screens(drive, predicted):
     async with drive(predicted, size=(160, 50)) as ui:
-        await ui.click_on("c Correct")
+        await ui.sees("c Correct")
+        await ui.click(offset=(3, 49), times=2)
         await ui.until(lambda: note_key(ui) == "n1")
         await ui.click(
             offset=(3, next(y for y, row in enumerate(ui.text.split("\n")) if "▸" in row))
@@ -169,6 +170,18 @@ async def test_one_of_many_labels_is_found_by_typing(drive, tmp_path, engine):
         assert labels[project.note("only").review_label] == "Diagnosis 110"
 
 
+async def test_what_is_typed_straight_after_a_key_reaches_its_field(drive, predicted):
+    async with drive(predicted) as ui:
+        await ui.type("mcheck\r")
+        await ui.sees("Comment check")
+        await ui.type("lsk\r")
+        await ui.sees("n0: Skin")
+        await ui.type("/visit\r")
+        await ui.sees("1 of 1")
+        await ui.press("ctrl+z")
+    assert predicted.status()["reviewed"] == 1
+
+
 async def test_own_choices_and_several_fields(drive, tmp_path, engine):
     task = Task("Does it follow?", own_choices=True)
     rows = [("q1", "He coughs.", "He is ill.", '["It follows", "It does not"]')]
@@ -177,7 +190,12 @@ async def test_own_choices_and_several_fields(drive, tmp_path, engine):
         project.add_notes(file, text_column=("premise", "claim"))
         project.predict()
         async with drive(project) as ui:
-            for words in ("Premise: He coughs.", "Claim: He is ill.", "2 It does not"):
+            for words in (
+                "Premise: He coughs.",
+                "Claim: He is ill.",
+                "2. It does not",
+                "2 It does not",
+            ):
                 await ui.sees(words)
             suggested = ui.app.screen.note.suggestion
             await ui.press("w")

@@ -26,7 +26,7 @@ async def test_a_source_is_judged_in_words_and_can_be_excluded(drive, project):
 
 async def test_examples_are_judged_and_go_on_the_report_card(drive, project, tmp_path):
     learn(project)
-    async with drive(project, lambda: SourcesScreen(project), size=(160, 50)) as ui:
+    async with drive(project, lambda: SourcesScreen(project)) as ui:
         await ui.sees("unreliable")
         await ui.press("down", "enter")
         await ui.sees("1 of 30")
@@ -37,7 +37,8 @@ async def test_examples_are_judged_and_go_on_the_report_card(drive, project, tmp
         assert list(verdicts) == ["confirmed", "corrected", "dropped", ""]
         await ui.press("escape", "r")
         await ui.sees("report-card-bad.xlsx")
-        await ui.press(*"c.csv", "ctrl+n")
+        await ui.type("c.csv")
+        await ui.press("ctrl+n")
         await ui.sees("Wrote 30 examples")
     card = fakes.read_csv(tmp_path / "c.csv")
     assert {row["verdict"] for row in card} == {"confirmed", "corrected", "dropped", ""}

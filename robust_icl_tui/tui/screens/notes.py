@@ -49,7 +49,7 @@ class NotesScreen(NotePage):
     """
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "search", "Search", tooltip="Search all notes"),
+        Binding("slash", "search", "Search", tooltip="Search all notes", priority=True),
         *FILTER_KEYS,
         Binding("u,ctrl+z", "undo", "Undo", tooltip="Undo the last verdict or skip"),
         Binding("e", "export", "Export", tooltip="Export the notes that pass the filters"),
@@ -106,7 +106,10 @@ class NotesScreen(NotePage):
         self._changed()
 
     def action_search(self) -> None:
-        self._filters.search()
+        if self._card.has_focus_within:
+            self._card.action_search()
+        else:
+            self._filters.search()
 
     def action_filter(self, which: str) -> None:
         self._filters.change(which)

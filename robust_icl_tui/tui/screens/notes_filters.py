@@ -55,6 +55,7 @@ class Filters(Vertical):
         self._labels = task.labels
         self._field = Field(placeholder="/ Search text, ids, your columns and comments")
         self._chips = Chips()
+        self._chips.repeats = True
         self._typing: Timer | None = None
 
     def compose(self) -> ComposeResult:

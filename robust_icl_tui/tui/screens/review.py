@@ -96,7 +96,9 @@ class ReviewScreen(NotePage):
         self.set_interval(_OVERVIEW_SECONDS, self._read_overview_if_due)
         self._queue.restart()
         self._moved(
-            Content("Is the suggestion right? Or press a label's own key.").stylize("$muted")
+            Content(
+                "Press c if the suggestion is correct, w if it is wrong, or a label's number."
+            ).stylize("$muted")
         )
         self._read_overview_if_due()
 
@@ -125,7 +127,9 @@ class ReviewScreen(NotePage):
             return self._correcting
         if action in ("correct", "wrong", "skip", "why", "flag", "comment"):
             return self.note is not None and not self._correcting
-        return not (self._correcting and action == "undo")
+        if action == "undo" and self._correcting:
+            return False
+        return super().check_action(action, parameters)
 
     def give(self, note: Note, label: int | None) -> None:
         if self._swapped:
@@ -155,7 +159,7 @@ class ReviewScreen(NotePage):
             return
         self._set_correcting(True)
         ask = Content("✗ Wrong. Which label is right? ").stylize("bold $warning")
-        self._say(ask + "Press its key, or 0 if you do not know.")
+        self._say(ask + "Press its number, or 0 if you do not know.")
 
     def action_reject(self) -> None:
         if self.note:
@@ -215,7 +219,7 @@ class ReviewScreen(NotePage):
     def _judged(self) -> Note | None:
         """The note, if it has a suggestion that the user has had time to see."""
         if self.note and self.note.suggestion is None:
-            self._say(Content("There is no suggestion to judge. Press a label's own key."))
+            self._say(Content("There is no suggestion to judge. Press a label's number."))
             return None
         return None if self._notice else self.note
 

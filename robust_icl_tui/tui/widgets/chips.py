@@ -26,6 +26,8 @@ class Chips(Widget):
     DEFAULT_CSS = "Chips { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"
     GAP = 2
 
+    repeats = False
+    """Whether a double click presses twice. On a verdict it would judge a note unseen."""
     _chips: Sequence[Chip] = ()
 
     def set_chips(self, chips: Sequence[Chip]) -> None:
@@ -47,7 +49,8 @@ class Chips(Widget):
         index = event.style.meta.get("chip")
         if index is not None and index < len(self._chips) and (press := self._chips[index].press):
             event.stop()
-            press()
+            if event.chain == 1 or self.repeats:
+                press()
 
     def _lines(self, width: int) -> list[list[Content]]:
         lines: list[list[Content]] = []

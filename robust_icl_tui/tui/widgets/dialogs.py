@@ -98,6 +98,9 @@ class Ask(Dialog[str]):
             self._title, _Words(self._message), self._field, Horizontal(*buttons, classes="buttons")
         )
 
+    def on_mount(self) -> None:
+        self.set_focus(self._field)
+
     @on(Input.Submitted)
     @on(Button.Pressed, "#yes")
     def _accept(self) -> None:

@@ -84,7 +84,7 @@ class KeyBar(Chips):
     """As many of the screen's shown bindings as fit, and always Escape and `?`."""
 
     DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; padding: 0 1; background: $panel; }"
-    _ALWAYS = ("escape", "question_mark")
+    _ALWAYS = ("escape", "question_mark", "f1")
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._fill())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
-from textual import events, on
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -20,6 +20,7 @@ from robust_icl_tui.tui.widgets.dialogs import Field, box
 from robust_icl_tui.tui.widgets.frame import Dialog
 
 MOST_KEYS = 9
+_LINES = 3  # long names are shortened to about this many
 LABEL_KEYS: list[BindingType] = [
     *(
         Binding(
@@ -31,7 +32,7 @@ LABEL_KEYS: list[BindingType] = [
         )
         for index in range(MOST_KEYS)
     ),
-    Binding("l", "pick", "Find a label by typing", show=False),
+    Binding("l", "pick", "Find a label by typing", show=False, priority=True),
 ]
 """For a screen with a `LabelBar`. It defines `action_label(index)` and `action_pick()`."""
 
@@ -47,17 +48,21 @@ class LabelBar(Chips):
     DEFAULT_CSS = "LabelBar { padding: 0 1; }"
     GAP = 1
 
-    _shown: tuple[Sequence[str], int | None] | None = None
+    _shown: tuple[Sequence[str], int | None] = ((), None)
 
     @dataclass
     class Chosen(Message):
         index: int
 
     def show(self, names: Sequence[str], marked: int | None = None) -> None:
-        if self._shown == (names, marked):
-            return
-        self._shown = (names, marked)
-        width = 70 if len(names) <= 5 else 22
+        if self._shown != (names, marked):
+            self._shown = (names, marked)
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        names, marked = self._shown
+        share = _LINES * self.size.width // max(min(len(names), MOST_KEYS), 1)
+        width = max(min(share, self.size.width) - 6, 16)
         chips = [
             Chip(
                 self._button(str(index + 1), line(name, width), index == marked),
@@ -106,10 +111,13 @@ class LabelPicker(Dialog[int]):
     def compose(self) -> ComposeResult:
         yield box(self._title, self._field, self._list, hint="↑↓ move · Enter choose · Esc cancel")
 
+    def on_mount(self) -> None:
+        self.set_focus(self._field)
+        self._filter()
+
     async def action_move(self, action: str) -> None:
         await self._list.run_action(action)
 
-    @on(events.Mount)
     @on(Input.Changed)
     def _filter(self) -> None:
         found = matching(self._labels, self._field.value)

@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.tui.text import line
@@ -67,12 +67,13 @@ class NoteCard(NoteView):
 class NotePage(Page[None]):
     """A page with one note in view, which can be labelled, flagged, commented on and explained."""
 
+    # A key that opens a field has priority, so that the field is there for the next key typed.
     BINDINGS: ClassVar[list[BindingType]] = [
         *LABEL_KEYS,
         Binding("y", "why", "Why", tooltip="Why? The votes, examples and sources behind it"),
         Binding("f", "flag", "Flag", tooltip="Flag the note, or take the flag off"),
-        Binding("m", "comment", "Comment", tooltip="Comment on the note"),
-        Binding("slash", "search", show=False),
+        Binding("m", "comment", "Comment", tooltip="Comment on the note", priority=True),
+        Binding("slash", "search", show=False, priority=True),
     ]
 
     note: Note | None = None
@@ -83,6 +84,10 @@ class NotePage(Page[None]):
 
     def answers(self, note: Note) -> tuple[str, ...]:
         return self.app.project.task.answers(note.text)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """In a field, Ctrl+Z would be meant for the typing."""
+        return action != "undo" or not isinstance(self.focused, Input)
 
     def on_screen_resume(self) -> None:
         self.reload()
@@ -95,7 +100,7 @@ class NotePage(Page[None]):
             with self.app.showing_errors():
                 self.give(self.note, index)
 
-    def action_pick(self) -> None:
+    async def action_pick(self) -> None:
         if not (note := self.note):
             return
 
@@ -104,7 +109,8 @@ class NotePage(Page[None]):
                 with self.app.showing_errors():
                     self.give(note, index)
 
-        self.app.push_screen(LabelPicker(labels_of(self.app.project.task, note.text)), picked)
+        picker = LabelPicker(labels_of(self.app.project.task, note.text))
+        await self.app.push_screen(picker, picked)
 
     def action_search(self) -> None:
         self.query_one(NoteCard).action_search()
@@ -122,7 +128,7 @@ class NotePage(Page[None]):
             self.app.project.store.notes.annotate(self.note.id, not self.note.flagged, None)
             self.reload()
 
-    def action_comment(self) -> None:
+    async def action_comment(self) -> None:
         if not (note := self.note):
             return
 
@@ -133,4 +139,5 @@ class NotePage(Page[None]):
                 self.reload()
 
         asking = "For you and your colleagues. The model never sees it."
-        self.app.push_screen(Ask(f"Comment on {note.key}", asking, note.comment, ok="Save"), keep)
+        dialog = Ask(f"Comment on {note.key}", asking, note.comment, ok="Save")
+        await self.app.push_screen(dialog, keep)

@@ -75,6 +75,9 @@ class NoteText(Lines, can_focus=True):
         for name, value in text.fields if len(text.fields) > 1 else ():
             self._names.append(_placed(text, (start, start + len(name) + 1)))
             start += len(f"{name}: {value}\n")
+        if text.choices:
+            listed = (f"{number}. {visible(one)}" for number, one in enumerate(text.choices, 1))
+            self.text = "\n".join((self.text, "", *listed))
         self._opening = 0
         self.mark(text, part)
 
@@ -212,7 +215,7 @@ class NoteView(Vertical):
         self.body.step(by)
         total = len(self.body.matches)
         none = "not found" if self._field.value.strip() else ""
-        self._found.update(f"{self.body.current + 1:,} of {total:,}" if total else none)
+        self._found.update(f"{self.body.current + 1:,} of {total:,} ↑↓" if total else none)
 
     @on(Input.Changed)
     def _changed(self, event: Input.Changed) -> None:

@@ -22,13 +22,13 @@ def doing(activity: Activity) -> Content:
     run, work = activity.run, activity.working
     if activity.error:
         return Content("Stopped")
-    if activity.predicting_all and run and not (work and work.total):
+    if activity.predicting_all and run:
         left = f", {duration(run.seconds_left)} left" if run.seconds_left else ""
         total = run.done + run.left
         return meter(run.done / max(total, 1), 6) + f" Predicting {run.done:,}/{total:,}{left}"
     if work is None:
         return Content("Starting…")
-    if work.total:
+    if work.total > 1:
         return meter(work.done / work.total, 6) + line(
             f"{work.doing} {work.done:,}/{work.total:,}"
         ).pad_left(1)

@@ -1,5 +1,6 @@
 """The suggested label, how sure it is, and who voted for it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from textual.content import Content
@@ -80,12 +81,16 @@ class Suggestion(Widget):
         agree, cast = self._votes.count(note.suggestion), len(self._votes)
         dots = min(cast, _MOST_DOTS)
         filled = round(agree * dots / max(cast, 1))
+        tally = f" {agree} of {count(cast, 'vote')}" if cast else "no votes"
+        for rival, votes in Counter(self._votes).most_common(1):
+            if votes > agree:
+                tally = f" {votes} for {line(self._labels[rival].name).plain}"
         lines = [
             Content.assemble(
                 ("Committee  ", "$muted"),
                 ("●" * filled, "$primary"),
                 ("○" * (dots - filled), "$muted"),
-                f" {agree} of {count(cast, 'vote')}" if cast else "no votes",
+                tally,
             )
         ]
         if note.voter_label is not None:
