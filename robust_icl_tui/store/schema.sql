@@ -223,6 +223,7 @@ CREATE TABLE frozen (
     lost INTEGER NOT NULL DEFAULT 0  -- erased from the sample before it was found to be right
 ) STRICT;
 CREATE INDEX frozen_by_audit ON frozen (audit_id, draw);
+CREATE INDEX frozen_sample ON frozen (audit_id, draw) WHERE sampled;
 CREATE TRIGGER sampled_note_erased BEFORE DELETE ON notes BEGIN
     UPDATE frozen SET lost = ifnull((
         SELECT max(r.label IS NOT frozen.label) FROM reviews r

@@ -81,7 +81,7 @@ def prospect(store: Store, max_error: float | None = None) -> Prospect:
         behind = len(store.predictions.behind(store.log.revision()))
     least = least_size(len(notes), max_error, CONFIDENCE, attempt) if max_error else None
     # The least size allows no error at all, which few audits achieve.
-    size = min(max(USUAL_SIZE, round_size(2 * (least or 0))), -(-len(notes) // 2))
+    size = min(max(USUAL_SIZE, round_size(3 * (least or 0))), -(-len(notes) // 2))
     left_out = counts["pending"] + counts["failed"]
     return Prospect(len(notes), left_out, behind, attempt, least, max(size, least or 0))
 
@@ -114,7 +114,7 @@ def audit(
         assert now
         plan = Plan(**now.plan)
         if max_error:
-            remarks.append(describe_least(plan, max_error))
+            remarks.append(describe_least(plan.population, max_error, plan.attempt))
         if path:
             _write_sample(store, now, path, force)
     return Drawn(plan.population, now.sampled, now.unanswered, before is None, tuple(remarks))
@@ -131,16 +131,18 @@ def read_share(typed: str) -> float:
     return share
 
 
-def describe_least(plan: Plan, max_error: float) -> str:
+def describe_least(notes: int, max_error: float, attempt: int) -> str:
     bound = f"{100 * max_error:g}%"
-    least = least_size(plan.population, max_error, CONFIDENCE, plan.attempt)
-    if least is None:
-        return f"{plan.population:,} notes are too few for a bound of {bound}. Review them instead."
+    if (least := least_size(notes, max_error, CONFIDENCE, attempt)) is None:
+        return f"{notes:,} notes are too few for a bound of {bound}. Review them instead."
     return f"A bound of {bound} needs at least {least:,} audited notes, and more if errors turn up."
 
 
-def next_note(store: Store, audit: Audit) -> Note | None:
-    return next(iter(store.notes.get(audits_of(store).sample(audit.id, unanswered=True)[:1])), None)
+def next_note(store: Store, audit: Audit) -> tuple[Note | None, int]:
+    """The first note of the sample that awaits an answer, and how many do."""
+    with store.read():
+        waiting = audits_of(store).sample(audit.id, unanswered=True)
+        return next(iter(store.notes.get(waiting[:1])), None), len(waiting)
 
 
 def answer(store: Store, note: Note, label: int | None) -> None:

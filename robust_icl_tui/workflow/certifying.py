@@ -44,15 +44,21 @@ class Certificate:
         """The threshold, rounded down so that every accepted note reaches what is shown."""
         return f"{math.floor(self.threshold * 1e6) / 1e6:g}"
 
-    def __str__(self) -> str:
+    @property
+    def claim(self) -> str:
         floors = "".join(
-            f" Their sensitivity for {label} is at least {percent(floor)}."
+            f", and their sensitivity for {label} is at least {percent(floor)}"
             for label, floor in self.floors.items()
         )
         return (
+            f"With {percent(self.confidence)} confidence, at most {percent(self.max_error)} of "
+            f"their labels are wrong{floors}."
+        )
+
+    def __str__(self) -> str:
+        return (
             f"Accepted {self.accepted:,} of {self.unread:,} unread notes: those with a confidence "
-            f"of {self.cutoff} or more. With {percent(self.confidence)} confidence, at "
-            f"most {percent(self.max_error)} of them are wrong.{floors}"
+            f"of {self.cutoff} or more. {self.claim}"
         )
 
 

@@ -9,7 +9,7 @@ from robust_icl_tui.cli.main import cli
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store.notes import NoteFilter
 from robust_icl_tui.task import Task
-from robust_icl_tui.workflow import auditing, explaining, reviewing
+from robust_icl_tui.workflow import auditing, erasing, explaining, reviewing
 from robust_icl_tui.workflow.certifying import certify
 from robust_icl_tui.workflow.report import write_report
 from robust_icl_tui.workflow.results import results
@@ -72,7 +72,7 @@ def having(project, status):
 
 
 def erase(project, note):
-    project.store.db.run("DELETE FROM notes WHERE id = ?", note.id)
+    erasing.erase(project.store, erasing.Target(note=note.key))
 
 
 def test_the_file_is_blind_and_comes_back_as_the_audit(project, tmp_path):
@@ -225,6 +225,15 @@ def test_a_visible_review_that_the_sample_reaches_is_not_blind(project):
     audited(project, 60)
     assert certify(project.store, 0.9).certificate.audit_errors == 1
     assert results(project.store).audits[0].blind.notes == 25
+
+
+def test_an_answer_to_a_suggestion_still_on_screen_is_not_blind(project):
+    seen = {note.id: note for note in having(project, "predicted")}
+    auditing.audit(project.store, size=20)
+    note = seen[waiting(project)[15].id]
+    reviewing.review(project.store, note, note.suggestion)
+    audited(project, 20)
+    assert results(project.store).audits[0].blind.notes == 15
 
 
 def test_erasing_never_improves_the_bound(project):

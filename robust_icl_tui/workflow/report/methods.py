@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from robust_icl_tui.method.metrics import Estimate
-from robust_icl_tui.workflow.certifying import Certificate, percent
+from robust_icl_tui.workflow.certifying import Certificate
 from robust_icl_tui.workflow.results import AuditResults, Results
 
 
@@ -56,18 +56,13 @@ def _audit(audited: AuditResults) -> Iterator[str]:
 
 
 def _certificate(certificate: Certificate) -> Iterator[str]:
-    floors = "".join(
-        f", and their sensitivity for {label} is at least {percent(floor)}"
-        for label, floor in certificate.floors.items()
-    )
     yield (
         f"Of {certificate.unread:,} unread notes, the {certificate.accepted:,} with a confidence "
-        f"of {certificate.cutoff} or more were accepted without review. With "
-        f"{percent(certificate.confidence)} confidence, at most {percent(certificate.max_error)} "
-        f"of these labels are wrong{floors}. The bound is exact for sampling without replacement, "
-        "and holds jointly over all confidence thresholds and all sample sizes at which the audit "
-        "could be judged. It is per note, not per patient, and measures disagreement with this "
-        "reviewer, not with an independent reference standard."
+        f"of {certificate.cutoff} or more were accepted without review. {certificate.claim} The "
+        "bound comes from the exact distribution of sampling without replacement, and holds "
+        "jointly over all confidence thresholds and all sample sizes at which the audit could be "
+        "judged. It is per note, not per patient, and measures disagreement with this reviewer, "
+        "not with an independent reference standard."
     )
 
 
