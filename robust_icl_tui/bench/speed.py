@@ -85,7 +85,9 @@ def _ours(
     with (
         _peak_memory() as peak,
         closing(start_engine(model, DEFAULT_EMBEDDER, hardware)) as engine,
-        throwaway_project(engine, dataset.task, scenario.examples, texts) as project,
+        throwaway_project(
+            engine, dataset.task, scenario.examples, texts, committee=COMMITTEE, shots=SHOTS
+        ) as project,
     ):
         store, notes, info = project.store, notes_of(project), engine.load()
         loading = engine.usage.load_seconds  # the project loaded it; both times include that
@@ -104,14 +106,13 @@ def _ours(
         scored = set(calibration_sample(store, seed=0))
         rest = [note for note in notes[REVIEWS + sizes.whole : -1] if note.text_id not in scored]
         rest = rest[: sizes.steady]
-        passes = engine.usage.passes
         steady = _steady(predictor, engine, [(note.id, note.text) for note in rest], progress)
         ours = Ours(
             device=info.device,
             first_suggestion=first_suggestion,
             whole=whole,
             steady=steady,
-            prompts_a_note=(engine.usage.passes - passes) / len(rest),
+            prompts_a_note=float(np.mean([len(store.predictions.votes(note.id)) for note in rest])),
             outside=1 - inside / whole,
             peak_bytes=peak[0],
             cache_bytes=engine.usage.cache_bytes,

@@ -13,7 +13,7 @@ from robust_icl_tui.cli.common import FILE, Session, say, show
 from robust_icl_tui.errors import PassphraseError
 from robust_icl_tui.task import Label
 
-_STATUSES = ("pending", "predicted", "reviewed", "accepted", "failed")
+STATUSES = ("pending", "predicted", "reviewed", "accepted", "failed")
 
 
 @common.command()
@@ -97,7 +97,7 @@ def status(session: Session, as_json: bool) -> None:
     show(f"{session.project}: {project.task.question}")
     show(f"Model {project.model}, strategy {project.settings.strategy}")
     for name, count in counts.items():
-        show(f"{count:>9,} {'  ' * (name in _STATUSES)}{name}")
+        show(f"{count:>9,} {'  ' * (name in STATUSES)}{name}")
     if stale := project.store.predictions.count_stale():
         say(f"{stale:,} of the pending notes have a stale prediction. `predict` redoes them.")
 
@@ -109,7 +109,7 @@ def status(session: Session, as_json: bool) -> None:
     "--status",
     "statuses",
     multiple=True,
-    type=click.Choice(_STATUSES),
+    type=click.Choice(STATUSES),
     help="Only these; repeatable.",
 )
 @click.option(

@@ -1,0 +1,16 @@
+from robust_icl_tui.progress import quiet
+from robust_icl_tui.workflow.demo import open_demo, replay
+
+
+def test_the_demo_keeps_its_reviews_in_a_project_of_its_own(tmp_path, monkeypatch, engine):
+    monkeypatch.setenv("ROBUST_ICL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("ROBUST_ICL_PROJECT", str(tmp_path / "mine.db"))
+    monkeypatch.chdir(tmp_path)
+    with open_demo(engine=engine) as demo:
+        result = replay(demo, quiet)
+    assert (result.reviews, result.unseen) == (20, 60)
+    with open_demo(engine=engine) as demo:
+        assert (demo.status()["notes"], demo.status()["reviewed"]) == (80, 20)
+    with open_demo(engine=engine, reset=True) as demo:
+        assert demo.status()["pending"] == 80
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
