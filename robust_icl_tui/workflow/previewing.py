@@ -1,5 +1,6 @@
 """Looking at a file before it is imported, and importing it as the user then decided."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from robust_icl_tui.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
 from robust_icl_tui.workflow import importing, reviewing
 from robust_icl_tui.workflow.changing import Cost, cost_of
 
-_NEEDED: dict[Kind, tuple[str, ...]] = {
+NEEDED: dict[Kind, tuple[str, ...]] = {
     "examples": ("text", "label"),
     "notes": ("text",),
     "reviews": ("id", "label"),
@@ -38,10 +39,14 @@ class Preview:
         """A name for the source of its examples, where no column gives one."""
         return storable("/".join(filter(None, (self.table.path.stem, self.table.sheet))))
 
+    def lacks(self, columns: Columns) -> str | None:
+        """The first role that must have a column and has none."""
+        return next((role for role in NEEDED[self.kind] if not columns.of(role)), None)
+
     def records(self, columns: Columns) -> Records:
         """A role that `columns` leaves empty is unused, not guessed."""
-        if missing := [role for role in _NEEDED[self.kind] if not columns.of(role)]:
-            raise InputError(f"Choose the column that holds the {missing[0]}.")
+        if role := self.lacks(columns):
+            raise InputError(f"Choose the column that holds the {role}.")
         given = {role: name or "" for role, name in vars(columns).items() if role != "text"}
         return table_records(self.table, self.kind, Columns(columns.text, **given))
 
@@ -86,20 +91,22 @@ class Plan:
 def roles(task: Task, kind: Kind) -> tuple[str, ...]:
     """The roles that columns can play. Choices are open only to a task without labels."""
     if kind == "reviews":
-        return _NEEDED[kind]
+        return NEEDED[kind]
     source = ("source",) if kind == "examples" else ()
-    return (*_NEEDED[kind], "id", *source, "group", *(() if task.labels else ("choices",)))
+    return (*NEEDED[kind], "id", *source, "group", *(() if task.labels else ("choices",)))
 
 
 def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     """The folders and the files to offer, without hidden ones and Excel's lock files."""
     try:
         found = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
-        found.sort(key=lambda path: path.name.casefold())
-        files = [path for path in found if path.suffix.lower() in SUFFIXES and path.is_file()]
-        return [path for path in found if path.is_dir()], files
     except OSError as error:
         raise InputError(f"{folder} cannot be opened ({error.strerror}). Choose another.") from None
+    found.sort(key=lambda path: path.name.casefold())
+    # Path's own tests raise on an entry that the user may not open, which would hide the rest.
+    folders = [path for path in found if os.path.isdir(path)]  # noqa: PTH112
+    tables = [path for path in found if path.suffix.lower() in SUFFIXES]
+    return folders, [path for path in tables if os.path.isfile(path)]  # noqa: PTH113
 
 
 def preview(

@@ -33,10 +33,9 @@ async def test_hostile_text_is_shown_mapped_merged_and_accounted_for(drive, empt
     async with importing(drive, empty, "examples") as ui:
         await ui.click_on("[b]ward.csv")
         await ui.sees("5 rows")
-        await ui.press("enter")
+        await ui.press("ctrl+n")
         await ui.sees("Choose the column that holds the text")
-        await ui.click_on("(choose)")
-        await ui.press("down", "enter")
+        await ui.press("enter", "y", "enter")
         await ui.sees("[REDACTED] ␛[2J")
         await choose(ui, "text-1", "[i]Exam")
         assert "[**Name**]␀" in ui.text

@@ -16,7 +16,7 @@ from robust_icl_tui.tui.text import cell, count, line
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Dropdown, Row
 from robust_icl_tui.tui.widgets.setup.form import Step
-from robust_icl_tui.workflow.previewing import Preview
+from robust_icl_tui.workflow.previewing import NEEDED, Preview
 
 _ENCODINGS = {
     "Automatic": "",
@@ -42,7 +42,7 @@ _CAPTIONS = {
     "source": "Source",
     "choices": "Choices",
 }
-_UNSET = {"text": "(choose)", "label": "(choose)", "source": "(one name for all)"}
+_UNSET = {"source": "(one name for all)"}
 _ROWS_SHOWN, _COLUMNS_SHOWN = 30, 40
 
 
@@ -96,7 +96,8 @@ class ColumnMapper(Step):
         await self._rebuild()
 
     def start(self) -> None:
-        self.screen.set_focus(self.screen.query_one("#next"))
+        lacking = self.preview.lacks(self.columns) if self.preview else None
+        self.screen.set_focus(self.screen.query_one(f"#{lacking}-0" if lacking else "#next"))
 
     def compose(self) -> ComposeResult:
         rows = count(len(self.preview.table.rows), "row") if self.preview else ""
@@ -115,9 +116,10 @@ class ColumnMapper(Step):
         names = [(name, name) for name in self.preview.table.columns]
         for role in self._roles:
             chosen = self.columns.of(role)
-            slots = [*chosen, ""] if role == "text" or not chosen else chosen
+            slots = [*(chosen or [""]), *[""] * (role == "text")]
             for place, name in enumerate(slots):
-                options = [("(none)" if place else _UNSET.get(role, "(none)"), ""), *names]
+                unset = "(choose)" if role in NEEDED[self.preview.kind] else _UNSET.get(role)
+                options = [(unset if unset and not place else "(none)", ""), *names]
                 caption = "More text" if place else _CAPTIONS[role]
                 yield caption, Dropdown(options, name, f"{role}-{place}")
             if role == "source" and not chosen:
@@ -137,7 +139,7 @@ class ColumnMapper(Step):
         roles = {name: role for role in self._roles for name in self.columns.of(role)}
         names = sorted(self.preview.table.columns, key=lambda name: name not in roles)
         names = names[:_COLUMNS_SHOWN]
-        room = min(self.app.size.width, 110) - 20 * (len(roles) - len(self.columns.text)) - 8
+        room = min(self.app.size.width, 106) - 20 * (len(roles) - len(self.columns.text)) - 8
         width = max(room // max(len(self.columns.text), 1), 20)
         widths = {name: width if roles.get(name) == "text" else 18 for name in names}
         other = "(kept)" if self.preview.kind == "notes" else "(not used)"
@@ -164,7 +166,7 @@ class ColumnMapper(Step):
                 self.post_message(self.Reread())
             return
         if role == "text":
-            texts = [*self.columns.text, ""]
+            texts = [*self.columns.text, "", ""]
             texts[int(place)] = name
             columns = replace(self.columns, text=tuple(dict.fromkeys(filter(None, texts))))
         else:

@@ -13,7 +13,7 @@ from textual.widgets import Checkbox, OptionList, Select, Static, TextArea
 from textual.widgets.option_list import Option
 from textual.widgets.text_area import Edit, EditResult
 
-from robust_icl_tui.tui.text import line, plain, visible
+from robust_icl_tui.tui.text import cell, line, plain, visible
 
 Value = TypeVar("Value")
 
@@ -70,7 +70,7 @@ class Dropdown(Select[Value]):
     def __init__(
         self, options: Iterable[tuple[str, Value]], value: Value, id: str | None = None
     ) -> None:
-        shown = [(line(words, 80), one) for words, one in options]
+        shown = [(cell(words, 80), one) for words, one in options]  # typing finds no Content
         super().__init__(shown, value=value, allow_blank=False, id=id)
 
     @property

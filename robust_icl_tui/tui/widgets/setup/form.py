@@ -45,8 +45,8 @@ class Step(Vertical):
 class Form(Page[Result]):
     DEFAULT_CSS = """
     Form {
-        & > Center { height: 1fr; }
-        #page { max-width: 110; max-height: 38; padding: 1 2 0 2; }
+        & > Center { height: 1fr; align-vertical: middle; }
+        #page { max-width: 110; padding: 1 2 0 2; }
         #trail { height: 1; margin-bottom: 1; }
         Step { height: 1fr; overflow-y: auto; }
         .hint { color: $muted; margin-bottom: 1; }
@@ -54,7 +54,8 @@ class Form(Page[Result]):
         #message.problem { color: $error; }
         #actions { height: 1; margin: 1 0; align-horizontal: right; }
         #actions Button { margin-left: 2; }
-        &.-tall #page { margin-top: 2; }
+        &.-tall #page { max-height: 30; }
+        &.-tall.-wide #page { border: round $rule; }
     }
     """
     AUTO_FOCUS = ""
