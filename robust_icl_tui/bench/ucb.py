@@ -123,8 +123,9 @@ def play(
         arms = {source.id: int(source.name) for source in store.sources.all()}
         right, sources, failed = [], [], 0
         for waiting, item in zip(notes_of(project), trial.notes, strict=True):
-            failed += predictor.predict([waiting.id], lambda _: None)
+            predictor.predict([waiting.id], lambda _: None)
             [note] = store.notes.get([waiting.id])
+            failed += note.status == "failed"
             pulled = [
                 store.prompts.get(vote.prompt_id) for vote in store.predictions.votes(note.id)
             ]

@@ -2,8 +2,9 @@
 
 import glob
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -28,6 +29,10 @@ def connect(path: Path, passphrase: str | None) -> Connection:
             f"{path} is encrypted, or is not a project. Give its passphrase at the prompt or in "
             "ROBUST_ICL_PASSPHRASE."
         )
+    # A file that was read while read-only keeps companions that would go on refusing writes.
+    for ending in _COMPANIONS:
+        with suppress(OSError):
+            shutil.copymode(path, f"{path.resolve()}{ending}")
     connection = Connection(path, passphrase if encrypted else None)
     try:
         _upgrade(connection)

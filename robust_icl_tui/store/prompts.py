@@ -103,15 +103,18 @@ class Prompts:
     def is_seated(self, prompt_id: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM seats WHERE prompt_id = ?", prompt_id))
 
-    def are_sound(self, prompt_ids: Sequence[int]) -> bool:
-        """False if one was erased, or shows a note under a label that its review has lost."""
-        sound = self._db.value(
-            "SELECT count(*) FROM json_each(?) j JOIN prompts p ON p.id = j.value WHERE NOT EXISTS "
-            "(SELECT 1 FROM shots s JOIN note_states n ON n.id = s.note_id "
-            "WHERE prompt_id = p.id AND s.label IS NOT review_label)",
+    def outdated(self, prompt_ids: Iterable[int]) -> list[int]:
+        """Those drawn just before their task, or one of their examples or reviews, changed."""
+        return self._db.column(
+            "SELECT j.value FROM json_each(?) j LEFT JOIN prompts p ON p.id = j.value "
+            "WHERE p.task_id IS NOT (SELECT max(id) FROM tasks) OR EXISTS (SELECT 1 FROM shots s "
+            "JOIN note_states n ON n.id = s.note_id "
+            "WHERE prompt_id = p.id AND s.label IS NOT review_label) OR EXISTS (SELECT 1 "
+            "FROM shots s JOIN examples e ON e.id = s.example_id "
+            "JOIN sources o ON o.id = e.source_id WHERE prompt_id = p.id "
+            "AND (dropped OR excluded OR s.label != ifnull(verified, s.label)))",
             ids(prompt_ids),
         )
-        return bool(sound == len(prompt_ids))
 
     def seat(self, pool: str, slot: int, prompt_id: int) -> None:
         self._db.run("REPLACE INTO seats VALUES (?, ?, ?)", pool, slot, prompt_id)

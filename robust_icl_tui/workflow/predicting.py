@@ -9,7 +9,7 @@ from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.inference.interface import Engine, Failure
 from robust_icl_tui.method.evidence import Floats
 from robust_icl_tui.progress import Progress
-from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.notes import Note, NoteFilter
 from robust_icl_tui.store.predictions import Answer, Prediction, Vote
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models
@@ -17,6 +17,7 @@ from robust_icl_tui.workflow.auto import AutoCommittee
 from robust_icl_tui.workflow.calibrating import Lens
 from robust_icl_tui.workflow.committee import Ballot, Committee, Seat
 from robust_icl_tui.workflow.learning import learn
+from robust_icl_tui.workflow.polling import poll
 from robust_icl_tui.workflow.published import PublishedCommittee
 from robust_icl_tui.workflow.roster import retire_distrusted
 from robust_icl_tui.workflow.scoring import Scoring
@@ -48,7 +49,7 @@ class Predictor:
 
     @property
     def is_current(self) -> bool:
-        return self._revision == self.store.log.revision()
+        return self._committee is not None and self._revision == self.store.log.revision()
 
     def committee(self) -> Committee:
         """The committee for the project as it now is, refitted if there is something to learn."""
@@ -70,28 +71,37 @@ class Predictor:
         retire_distrusted(store, learned)
         return AutoCommittee(scoring, settings, learned)
 
-    def run(self, limit: int | None = None, *, retry_failed: bool = True) -> Predicted:
+    def run(self, limit: int | None = None) -> Predicted:
         """Learn from waiting reviews, one at a time as at the keyboard, then predict the rest."""
-        store, progress = self.store, self.scoring.progress
+        notes = self.store.notes
         self.committee()
-        reviewed = store.notes.unlearned()[:limit]
-        for done, note_id in enumerate(reviewed):
-            self.predict([note_id], lambda _, done=done: progress("Learning", done, len(reviewed)))  # type: ignore[misc]
+        reviewed = notes.unlearned()[:limit]
+        self._work_through("Learning from reviews", reviewed, lambda: 1)
         if reviewed and isinstance(self._committee, AutoCommittee):
             self._committee.forget_weights()
-        room = None if limit is None else limit - len(reviewed)
-        due = store.notes.due(retry_failed=retry_failed)[:room]
-        done = failed = 0
-        while done < len(due):
-            block = due[done : done + self.block_size]
-            failed += self.predict(
-                block,
-                lambda notes, done=done: progress("Predicting", done + notes, len(due)),  # type: ignore[misc]
-            )
-            done += len(block)
-            progress("Predicting", done, len(due))
+        due = left = notes.due(retry_failed=True)[
+            : None if limit is None else limit - len(reviewed)
+        ]
+        while left:
+            revision = self.store.log.revision()
+            self._work_through("Predicting", left, lambda: self.block_size)
+            # Another process may have outdated some of them meanwhile.
+            disturbed = self.store.log.revision() != revision
+            left = sorted(set(due).intersection(notes.due())) if disturbed else []
         self.reweigh()
+        failed = len(set(due).intersection(notes.matching(NoteFilter(statuses=("failed",)))))
         return Predicted(len(due) - failed, len(reviewed), failed)
+
+    def _work_through(self, doing: str, note_ids: Sequence[int], size: Callable[[], int]) -> None:
+        done = 0
+
+        def tell(more: int) -> None:
+            self.scoring.progress(doing, done + more, len(note_ids))
+
+        while block := note_ids[done : done + size()]:
+            self.predict(block, tell)
+            done += len(block)
+            tell(0)
 
     @property
     def block_size(self) -> int:
@@ -99,46 +109,18 @@ class Predictor:
         blocks = _LARGE_BLOCK if engine.usage.evictions else _SMALL_BLOCK
         return blocks * (engine.load().batch if engine.loaded else 2)
 
-    def predict(self, note_ids: Sequence[int], tell: Callable[[int], None]) -> int:
-        """Hold the votes on some notes, round by round. Gives the number that failed."""
+    def predict(self, note_ids: Sequence[int], tell: Callable[[int], None]) -> None:
+        """Hold the votes on some notes, saving each as it closes. `tell` hears how many have."""
         committee = self.committee()
-        ballots = committee.convene(self.store.notes.get(note_ids))
-        asking = [(ballot, ballot.certain) for ballot in ballots]
-        failed = 0
-        while asking:
-            closed = len(ballots) - len(asking)
-            seats = [ballot.seats[len(ballot.scores) :][:count] for ballot, count in asking]
-            lenses = {seat: committee.lens(seat) for own in seats for seat in own}
-            pairs = [
-                (seat.prompt_id, ballot.note.text_id)
-                for (ballot, _), own in zip(asking, seats, strict=True)
-                for seat in own
+        for closed in poll(committee, committee.convene(self.store.notes.get(note_ids)), tell):
+            predictions = [
+                self._failure(ballot.note, failure.reason)
+                if failure
+                else self._prediction(committee, ballot, *committee.conclude(ballot))
+                for ballot, failure in closed
             ]
-            # A vote that may go on has no end to count towards.
-            last = sum(len(ballot.scores) + n == len(ballot.seats) for ballot, n in asking)
-            found = self.scoring.scores(
-                pairs,
-                lambda done, total, c=closed, n=last: tell(c + n * done // total),  # type: ignore[misc]
-            )
-            finished, still_open = [], []
-            for (ballot, _), own in zip(asking, seats, strict=True):
-                results = [found[seat.prompt_id, ballot.note.text_id] for seat in own]
-                if reasons := [result.reason for result in results if isinstance(result, Failure)]:
-                    finished.append(self._failure(ballot.note, reasons[0]))
-                    failed += 1
-                    continue
-                ballot.scores += [result for result in results if not isinstance(result, Failure)]
-                ballot.lenses += [lenses[seat] for seat in own]
-                if more := committee.wanted(ballot):
-                    still_open.append((ballot, more))
-                else:
-                    finished.append(
-                        self._prediction(committee, ballot, *committee.conclude(ballot))
-                    )
-            self._save(finished, self._revision)
-            asking = still_open
+            self._save(predictions, self._revision)
         self._voted = committee
-        return failed
 
     def suggest(self, note_id: int) -> None:
         """A provisional answer from one prompt, with whatever is ready and nothing more."""
@@ -223,16 +205,16 @@ class Predictor:
         """What another process outdated or predicted meanwhile is dropped. Its scores are kept."""
         store = self.store
         with store.write():
-            if store.log.upheaval() > revision:
+            used = {vote.prompt_id for prediction in predictions for vote in prediction.votes}
+            if outdated := store.prompts.outdated(used):
+                store.retire(outdated)
+                self._committee = None
+            if outdated or store.log.upheaval() > revision:
                 return
-            for prediction in predictions:
-                prompt_ids = [vote.prompt_id for vote in prediction.votes]
-                wanted = store.predictions.is_wanted(
-                    prediction.note_id, provisional=prediction.provisional
-                )
-                if wanted and store.prompts.are_sound(prompt_ids):
-                    store.predictions.put(prediction)
-                    store.reviews.settle(prediction.note_id)
+            for one in predictions:
+                if store.predictions.is_wanted(one.note_id, provisional=one.provisional):
+                    store.predictions.put(one)
+                    store.reviews.settle(one.note_id)
 
 
 def require_labels(store: Store) -> None:

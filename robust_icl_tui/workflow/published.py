@@ -88,13 +88,13 @@ class PublishedCommittee(Committee):
     def quick_seat(self, note: Note) -> Seat:
         """One prompt for provisional answers. It is kept, so that its prefix is built once."""
         if (prompt_id := self.store.prompts.seats("quick").get(0)) is None:
-            prompt_id = self._seats(note, *self._bandit())[0].calibrated_as
+            prompt_id = self._seats(note, *self._bandit(warm=True))[0].calibrated_as
             self.store.prompts.seat("quick", 0, prompt_id)
         return self.blind_to(Seat(prompt_id, prompt_id), note)
 
-    def _bandit(self) -> tuple[UCB, list[int]]:
+    def _bandit(self, *, warm: bool = False) -> tuple[UCB, list[int]]:
         sources = self.store.sources.all()
-        bandit = bandit_of(sources, self._settings.seed, warm=False)
+        bandit = bandit_of(sources, self._settings.seed, warm=warm)
         return bandit, [source.id for source in sources]
 
     def _source_pool(self, source_id: int) -> _Pool:

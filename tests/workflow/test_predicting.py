@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from robust_icl_tui import Label, Project, RobustIclError
+from robust_icl_tui.workflow.explaining import explain
 from robust_icl_tui.workflow.settings import STRATEGIES
 from tests import fakes
 
@@ -120,3 +121,15 @@ def test_one_decisive_sentence_decides_a_long_note(project, tmp_path, strategy, 
     project.change_task(replace(project.task, labels=(heart, lung, skin)))
     project.predict()
     assert project.note("long").label == 2
+
+
+def test_a_vote_that_another_process_outdates_is_not_saved(project):
+    def meddle(doing, done, total):
+        if doing == "Predicting" and project.sources()[0].verdict != "excluded":
+            with Project(project.path) as other:
+                other.exclude("good")
+
+    project.predict(progress=meddle)
+    assert project.status()["predicted"] == 40
+    votes = [vote for n in range(40) for vote in explain(project.store, project.note(f"n{n}"))]
+    assert "good" not in {example.source for vote in votes for example in vote.examples}
