@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,7 @@ from robust_icl_tui.workflow.assistant import Assistant
 from robust_icl_tui.workflow.project import Project
 
 _NEWS_SECONDS = 0.1
+_QUIT_SECONDS = 0.5
 _KEY_NAMES = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "delete": "Del"}
 
 
@@ -86,7 +88,12 @@ class RobustIclApp(App[None]):
 
     def close(self) -> None:
         """End the child processes, and close a project that was opened in the app."""
-        self.stop_assistant()
+        if self.assistant:
+            # It ends its children at once, but would then wait for a refit that nobody needs.
+            closing = threading.Thread(target=self.assistant.close, daemon=True)
+            closing.start()
+            closing.join(_QUIT_SECONDS)
+            self.assistant = None
         if self._reader:
             self._reader.close()
         if not self._given and hasattr(self, "project"):

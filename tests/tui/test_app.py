@@ -89,7 +89,7 @@ def test_a_crash_on_any_thread_leaves_no_text_behind(project, tmp_path, where):
     assert not list(folder.iterdir())
 
 
-async def test_the_theme_is_remembered_and_quitting_ends_the_threads(drive, empty, engine):
+async def test_the_theme_is_remembered_and_quitting_closes_the_model(drive, empty, engine):
     closed = threading.Event()
     engine.close = closed.set
     async with drive(empty) as ui:
@@ -97,8 +97,7 @@ async def test_the_theme_is_remembered_and_quitting_ends_the_threads(drive, empt
         await ui.press("ctrl+p")
         assert isinstance(ui.app.screen, ReviewScreen)
         await ui.press("ctrl+t", "q")
-    assert closed.is_set()
-    assert "assistant" not in {thread.name for thread in threading.enumerate()}
+    assert closed.wait(10)
     async with drive(empty) as ui:
         assert not ui.app.current_theme.dark
 

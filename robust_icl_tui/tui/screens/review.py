@@ -21,7 +21,7 @@ from robust_icl_tui.tui.text import count, line, plain
 from robust_icl_tui.tui.widgets.chips import keyed
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelBar, labels_of
-from robust_icl_tui.tui.widgets.note_card import NoteCard, NotePage
+from robust_icl_tui.tui.widgets.note_card import NOTE_KEYS, NoteCard, NotePage
 from robust_icl_tui.tui.widgets.status import StatusLine
 from robust_icl_tui.tui.widgets.suggestion import Suggestion
 from robust_icl_tui.tui.widgets.trust import SourcesPanel
@@ -31,6 +31,7 @@ from robust_icl_tui.workflow.sources import Source, Weighing, list_sources, weig
 NOTICE_SECONDS = 0.7
 """How long a verdict is refused after what it would judge has changed by itself."""
 _OVERVIEW_SECONDS = 0.3
+_ROOMY_LINES = 42
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class ReviewScreen(NotePage):
         Binding("escape", "back", "Cancel", tooltip="After Wrong: cancel"),
         Binding("k", "skip", "Skip", tooltip="Skip the note until the end"),
         Binding("u,ctrl+z", "undo", "Undo", tooltip="Undo the last verdict or skip"),
+        *NOTE_KEYS,
         Binding("o", "order", "Order: import, least sure first, or by patient", show=False),
         Binding("b", "predict_all", "Predict all notes in the background, or stop", show=False),
         Binding("z", "enlarge", "More room for the note in a narrow window", show=False),
@@ -101,6 +103,9 @@ class ReviewScreen(NotePage):
             ).stylize("$muted")
         )
         self._read_overview_if_due()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.height >= _ROOMY_LINES, "-roomy")
 
     def reload(self) -> None:
         self._title.describe(self.app.project.task.question)

@@ -16,7 +16,7 @@ _SCREENS = {
     "Results": "how well the suggestions do",
     "Audit": "accept predictions under an error bound",
     "Export": "save the labels as a spreadsheet",
-    "Project": "add files; change the task, model or settings",
+    "Project": "files, task, model and settings",
     "History": "who did what, and when",
 }
 MENU_KEYS: list[BindingType] = [

@@ -88,6 +88,9 @@ class SourcesScreen(Page[None]):
         if source is None:
             return
         self._advice.border_title = line(source.name, 50)
+        self._advice.border_subtitle = "pulls {} · reward {} · UCB {}".format(
+            *trust.bandit_cells(source)
+        )
         mistakes = (line(f"• {words}") for words in source.confusions)
         self._words.update(Content("\n").join((plain(source.advice), *mistakes)))
         history = self._project.store.sources.trust_history(source.id)

@@ -14,6 +14,14 @@ from robust_icl_tui.tui.widgets.frame import Page
 from robust_icl_tui.tui.widgets.labels import LABEL_KEYS, LabelBar, LabelPicker, labels_of
 from robust_icl_tui.tui.widgets.note_view import NoteView
 
+# A key that opens a field has priority, so that the field is there for the next key typed.
+NOTE_KEYS: list[BindingType] = [
+    *LABEL_KEYS,
+    Binding("y", "why", "Why", tooltip="Why? The votes, examples and sources behind it"),
+    Binding("f", "flag", "Flag", tooltip="Flag the note, or take the flag off"),
+    Binding("m", "comment", "Comment", tooltip="Comment on the note", priority=True),
+    Binding("slash", "search", show=False, priority=True),
+]
 _DOT = Content("  ·  ").stylize("$rule")
 
 
@@ -67,14 +75,7 @@ class NoteCard(NoteView):
 class NotePage(Page[None]):
     """A page with one note in view, which can be labelled, flagged, commented on and explained."""
 
-    # A key that opens a field has priority, so that the field is there for the next key typed.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *LABEL_KEYS,
-        Binding("y", "why", "Why", tooltip="Why? The votes, examples and sources behind it"),
-        Binding("f", "flag", "Flag", tooltip="Flag the note, or take the flag off"),
-        Binding("m", "comment", "Comment", tooltip="Comment on the note", priority=True),
-        Binding("slash", "search", show=False, priority=True),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = NOTE_KEYS
 
     note: Note | None = None
     """As the user sees it."""

@@ -109,9 +109,9 @@ class Suggestion(Widget):
             rows.append(
                 Content.assemble(
                     (f"{index + 1} " if index < MOST_KEYS else "  ", "bold $primary"),
-                    line(self._labels[index].name).truncate(width - 31, ellipsis=True, pad=True),
+                    line(self._labels[index].name).truncate(width - 29, ellipsis=True, pad=True),
                     " ",
-                    meter(chances[index], 14),
+                    meter(chances[index], 12),
                     f"{chance(chances[index]):>5} ",
                     (f"{count(votes, 'vote') if votes else '':>8}", "$muted"),
                 )
