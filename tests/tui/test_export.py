@@ -15,8 +15,7 @@ async def test_a_training_set_with_text_asks_before_overwriting(drive, project, 
         await ui.sees("40 of 40 notes")
         ui.app.post_message(Paste(out.name))
         await ui.sees("JSON Lines")
-        await ui.click_on("All notes")
-        await ui.click_on("Training set")
+        await ui.press("down", "down", "enter", "down", "enter")
         await ui.sees(f"{len(sure)} of 40 notes")
         assert "[ ] Pending" in ui.text
         await ui.click_on("[ ] Include it")

@@ -35,7 +35,7 @@ async def test_hostile_text_is_shown_mapped_merged_and_accounted_for(drive, empt
         await ui.sees("5 rows")
         await ui.press("ctrl+n")
         await ui.sees("Choose the column that holds the text")
-        await ui.press("enter", "y", "enter")
+        await ui.press("enter", "s", "enter")
         await ui.sees("[REDACTED] ␛[2J")
         await choose(ui, "text-1", "[i]Exam")
         assert "[**Name**]␀" in ui.text

@@ -83,6 +83,8 @@ async def test_a_project_that_appeared_meanwhile_is_left_alone(drive, path):
         path.write_text("someone else's")
         await reach_files(ui)
         await ui.sees("exists")
+        await ui.press("escape", "escape", "escape")
+        await ui.sees("will not be kept")
     assert path.read_text() == "someone else's"
 
 

@@ -39,7 +39,7 @@ class WelcomeScreen(Form[Project]):
         self._draft.discard()
 
     def back(self) -> None:
-        if self.step is self.steps[0] and self._draft.plans:
+        if self.step is self.steps[0] and self._question.is_begun():
             self.attempt(self._quit)
         else:
             super().back()

@@ -60,6 +60,9 @@ class TaskStep(Step):
         )
         yield Row("Labels", Lines(placeholder="e.g. Cardiology"), spaced=False)
 
+    def is_begun(self) -> bool:
+        return bool(self.query_one(Field).value or self.query_one(Lines).text)
+
     def typed(self) -> Task:
         labels = tuple(map(Label, self.query_one(Lines).values))
         return Task(self.query_one(Field).value.strip(), labels)
