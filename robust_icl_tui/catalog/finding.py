@@ -90,6 +90,11 @@ def suits(entry: Entry) -> bool:
     return psutil.virtual_memory().total >= entry.memory_gb * 1e9
 
 
+def could_hold(path: Path) -> bool:
+    """Whether this machine's memory exceeds a model's file by what the app needs beside it."""
+    return bool(psutil.virtual_memory().total >= path.stat().st_size + 2e9)
+
+
 def fingerprint(path: Path) -> str:
     """The file's SHA-256, remembered until its size or its time of change differs."""
     try:

@@ -14,6 +14,7 @@ import click
 from robust_icl_tui import paths
 from robust_icl_tui.errors import PassphraseError
 from robust_icl_tui.progress import Progress
+from robust_icl_tui.words import count
 
 if TYPE_CHECKING:
     from robust_icl_tui.inference.interface import Hardware
@@ -137,6 +138,11 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(len(row[column]) for row in (header, *rows)) for column in range(len(header))]
     for row in (header, *rows):
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def stale_notice(project: "Project") -> str:
+    stale = project.store.predictions.count_stale()
+    return f"`predict` will redo {count(stale, 'stale prediction')}." if stale else ""
 
 
 def is_interactive() -> bool:

@@ -64,10 +64,7 @@ def add_reviews(session: Session, file: Path, **options: Any) -> None:
 def _report(accounts: Sequence["Imported"]) -> None:
     for account in accounts:
         show(str(account))
-        lines: dict[str, list[int]] = {}
-        for refusal in account.refused:
-            lines.setdefault(refusal.reason, []).append(refusal.line)
-        for reason, own in list(lines.items())[:_LINES_LISTED]:
+        for reason, own in list(account.lines_by_reason().items())[:_LINES_LISTED]:
             more = f" and {len(own) - _LINES_LISTED:,} more" if len(own) > _LINES_LISTED else ""
             listed = ", ".join(map(str, own[:_LINES_LISTED]))
             say(

@@ -6,6 +6,7 @@ import click
 
 from robust_icl_tui.cli import common, models
 from robust_icl_tui.cli.common import Session, say, show
+from robust_icl_tui.words import count
 
 if TYPE_CHECKING:
     from robust_icl_tui.workflow.project import Project
@@ -54,9 +55,9 @@ def predict(session: Session, limit: int | None, yes: bool, **settings: Any) -> 
     _offer_withdrawal(project, yes)
     with common.progress_bar() as progress:
         done = project.predict(limit, progress=progress)
-    learned = f", after learning from {done.learned:,} reviews" if done.learned else ""
+    learned = f", after learning from {count(done.learned, 'review')}" if done.learned else ""
     show(
-        f"Predicted {done.predicted:,} notes{learned}. {project.status()['pending']:,} are pending."
+        f"Predicted {count(done.predicted, 'note')}{learned}. Pending: {project.status()['pending']:,}."
     )
     failed = project.store.notes.matching(NoteFilter(statuses=("failed",)))
     for note in project.store.notes.get(failed[:_FAILURES_LISTED]):

@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from robust_icl_tui.cli import common
-from robust_icl_tui.cli.common import FILE, Session, say, show
+from robust_icl_tui.cli.common import FILE, Session, say, show, stale_notice
 from robust_icl_tui.errors import PassphraseError
 from robust_icl_tui.task import Label
+from robust_icl_tui.words import count
 
 STATUSES = ("pending", "predicted", "reviewed", "accepted", "failed")
 
@@ -79,7 +80,7 @@ def task(
     )
     if wanted != project.task:
         project.change_task(wanted)
-        say(f"{project.store.predictions.count_stale():,} predictions are stale.")
+        say(f"The task is changed. {stale_notice(project)}")
     show(project.task.question)
     for label in project.task.labels:
         show(f"- {label.name}: {label.description}" if label.description else f"- {label.name}")
@@ -96,10 +97,10 @@ def status(session: Session, as_json: bool) -> None:
         return
     show(f"{session.project}: {project.task.question}")
     show(f"Model {project.model}, strategy {project.settings.strategy}")
-    for name, count in counts.items():
-        show(f"{count:>9,} {'  ' * (name in STATUSES)}{name}")
-    if stale := project.store.predictions.count_stale():
-        say(f"{stale:,} of the pending notes have a stale prediction. `predict` redoes them.")
+    for name, number in counts.items():
+        show(f"{number:>9,} {'  ' * (name in STATUSES)}{name}")
+    if notice := stale_notice(project):
+        say(notice)
 
 
 @common.command()
@@ -118,7 +119,7 @@ def status(session: Session, as_json: bool) -> None:
 @common.force_option
 def export(session: Session, file: Path, **options: Any) -> None:
     """Write a row for each note to a .csv, .xlsx or .jsonl file."""
-    show(f"Wrote {session.open().export(file, **options):,} notes to {file}.")
+    show(f"Wrote {count(session.open().export(file, **options), 'note')} to {file}.")
 
 
 COMMANDS = [init, task, status, export]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from robust_icl_tui.cli import common
-from robust_icl_tui.cli.common import FILE, Session, show
+from robust_icl_tui.cli.common import FILE, Session, show, stale_notice
+from robust_icl_tui.words import count
 
 if TYPE_CHECKING:
     from robust_icl_tui.workflow.project import Project
@@ -63,7 +64,7 @@ def exclude(session: Session, source: str) -> None:
     """Stop using a source. Predictions that relied on it go stale."""
     project = session.open()
     project.exclude(source)
-    show(f"Excluded {source}. {project.store.predictions.count_stale():,} predictions are stale.")
+    show(f"Excluded {source}. {stale_notice(project)}")
 
 
 @common.command()
@@ -82,7 +83,7 @@ def include(session: Session, source: str) -> None:
 def report_card(session: Session, source: str, file: Path, with_text: bool, force: bool) -> None:
     """Write a source's examples, the most doubted first, to send back to it."""
     written = session.open().report_card(source, file, with_text=with_text, force=force)
-    show(f"Wrote {written:,} examples to {file}.")
+    show(f"Wrote {count(written, 'example')} to {file}.")
 
 
 @common.command("check-example")

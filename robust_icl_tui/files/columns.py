@@ -16,7 +16,7 @@ _ROLES: dict[Kind, tuple[str, ...]] = {
     "notes": ("text", "id", "choices", "group"),
     "reviews": ("id", "label"),
 }
-_REQUIRED: dict[Kind, tuple[str, ...]] = {
+REQUIRED: dict[Kind, tuple[str, ...]] = {
     "examples": ("text", "label"),
     "notes": ("text",),
     "reviews": ("id", "label"),
@@ -63,7 +63,7 @@ def guess_columns(table: Table, kind: Kind) -> Columns:
 def has_needed_columns(header: Sequence[str], kind: Kind, given: Columns) -> bool:
     """Whether a header offers, even ambiguously, all that this kind of file must have."""
     return all(_find(name, header) for name in given.named(kind)) and all(
-        given.of(role) or _candidates(header, kind, role) for role in _REQUIRED[kind]
+        given.of(role) or _candidates(header, kind, role) for role in REQUIRED[kind]
     )
 
 
@@ -79,7 +79,7 @@ def _match(table: Table, kind: Kind, given: Columns) -> tuple[Columns, list[str]
                 problems.append(f"has no column {name!r}. {listing} Check --{role}-column.")
 
     for role in (role for role in _ROLES[kind] if not given.of(role)):
-        if getattr(given, role) == "" and role not in _REQUIRED[kind]:
+        if getattr(given, role) == "" and role not in REQUIRED[kind]:
             continue
         taken = {name for names in found.values() for name in names}
         candidates = _candidates([c for c in table.columns if c not in taken], kind, role)
@@ -88,7 +88,7 @@ def _match(table: Table, kind: Kind, given: Columns) -> tuple[Columns, list[str]
         elif candidates:
             either = " or ".join(" with ".join(map(repr, names)) for names in candidates)
             problems.append(f"could have its {role} in {either}. Choose with --{role}-column.")
-        elif role in _REQUIRED[kind]:
+        elif role in REQUIRED[kind]:
             name = "review_label" if (kind, role) == ("reviews", "label") else role
             problems.append(
                 f"has no {name} column. {listing} "

@@ -97,7 +97,13 @@ def available() -> list[Available]:
         for known in entries.CATALOGUE
     ]
     return listed + [
-        Available(name, f"In {path.parent}", path.stat().st_size / 1e9, installed=True, suits=True)
+        Available(
+            name,
+            f"In {path.parent}",
+            path.stat().st_size / 1e9,
+            installed=True,
+            suits=finding.could_hold(path),
+        )
         for name, path in installed.items()
     ]
 

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.columns import Columns, Kind, guess_columns, has_needed_columns
+from robust_icl_tui.files.columns import REQUIRED, Columns, Kind, guess_columns, has_needed_columns
 from robust_icl_tui.files.reading import SUFFIXES, Table, read_table, sheet_names
 from robust_icl_tui.files.records import Records, Refusal, table_records
 from robust_icl_tui.files.table import storable
@@ -17,12 +17,6 @@ from robust_icl_tui.store.store import Store
 from robust_icl_tui.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
 from robust_icl_tui.workflow import importing, reviewing
 from robust_icl_tui.workflow.changing import Cost, cost_of
-
-NEEDED: dict[Kind, tuple[str, ...]] = {
-    "examples": ("text", "label"),
-    "notes": ("text",),
-    "reviews": ("id", "label"),
-}
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Preview:
 
     def lacks(self, columns: Columns) -> str | None:
         """The first role that must have a column and has none."""
-        return next((role for role in NEEDED[self.kind] if not columns.of(role)), None)
+        return next((role for role in REQUIRED[self.kind] if not columns.of(role)), None)
 
     def records(self, columns: Columns) -> Records:
         """A role that `columns` leaves empty is unused, not guessed."""
@@ -91,9 +85,9 @@ class Plan:
 def roles(task: Task, kind: Kind) -> tuple[str, ...]:
     """The roles that columns can play. Choices are open only to a task without labels."""
     if kind == "reviews":
-        return NEEDED[kind]
+        return REQUIRED[kind]
     source = ("source",) if kind == "examples" else ()
-    return (*NEEDED[kind], "id", *source, "group", *(() if task.labels else ("choices",)))
+    return (*REQUIRED[kind], "id", *source, "group", *(() if task.labels else ("choices",)))
 
 
 def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:

@@ -51,9 +51,7 @@ def started(run, tmp_path):
 def test_the_main_job(started, tmp_path):
     assert "20 added" in started(f"add-reviews {fakes.reviews_file(tmp_path).name}").stdout
     predicted = started("predict")
-    assert (
-        predicted.stdout == "Predicted 20 notes, after learning from 20 reviews. 0 are pending.\n"
-    )
+    assert predicted.stdout == "Predicted 20 notes, after learning from 20 reviews. Pending: 0.\n"
     assert "fake.gguf on CPU" in predicted.stderr
     counts = {"pending": 0, "predicted": 20, "reviewed": 20, "accepted": 0, "failed": 0}
     assert json.loads(started("status --json").stdout) == {"examples": 60, "notes": 40, **counts}
@@ -131,7 +129,7 @@ def test_wrong_usage_exits_2(run, line):
 
 def test_sources_and_the_task_can_be_changed(started):
     started("predict")
-    assert "40 predictions are stale" in started("exclude good").stdout
+    assert "40 stale predictions" in started("exclude good").stdout
     started("include good")
     started("check-example bad e1 --label lung")
     assert "30 examples" in started("report-card bad card.csv").stdout

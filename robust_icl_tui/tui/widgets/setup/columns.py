@@ -11,12 +11,12 @@ from textual.containers import Grid
 from textual.message import Message
 from textual.widgets import DataTable, Select, Static
 
-from robust_icl_tui.files.columns import Columns
+from robust_icl_tui.files.columns import REQUIRED, Columns
 from robust_icl_tui.tui.text import cell, count, line
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Dropdown, Row
 from robust_icl_tui.tui.widgets.setup.form import Step
-from robust_icl_tui.workflow.previewing import NEEDED, Preview
+from robust_icl_tui.workflow.previewing import Preview
 
 _ENCODINGS = {
     "Automatic": "",
@@ -118,7 +118,7 @@ class ColumnMapper(Step):
             chosen = self.columns.of(role)
             slots = [*(chosen or [""]), *[""] * (role == "text")]
             for place, name in enumerate(slots):
-                unset = "(choose)" if role in NEEDED[self.preview.kind] else _UNSET.get(role)
+                unset = "(choose)" if role in REQUIRED[self.preview.kind] else _UNSET.get(role)
                 options = [(unset if unset and not place else "(none)", ""), *names]
                 caption = "More text" if place else _CAPTIONS[role]
                 yield caption, Dropdown(options, name, f"{role}-{place}")
