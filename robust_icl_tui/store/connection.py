@@ -55,7 +55,7 @@ def is_in_use(path: Path) -> bool:
     """Whether any process has the project open. No passphrase is needed to tell."""
     if _open[path.resolve(), False] or _open[path.resolve(), True]:
         return True
-    if not Path(f"{path.resolve()}-wal").exists():
+    if not (path.exists() and Path(f"{path.resolve()}-wal").exists()):
         return False
     try:  # the log may have been left by a process that was killed
         with closing(sqlite3.connect(path, timeout=0)) as probe:

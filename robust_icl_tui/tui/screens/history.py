@@ -5,6 +5,8 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
 
 from robust_icl_tui.tui.screens.saving import SaveForm
 from robust_icl_tui.tui.text import count, line
@@ -23,7 +25,10 @@ _COLUMNS = (Column("When", 16), Column("Who", 10), Column("What"))
 class HistoryScreen(Page[None]):
     HELP = """Every import, review, export and erasure. The app never changes or removes a line, and
     no line holds a note's text. Times are this machine's; an export gives them in UTC."""
-    CSS = "HistoryScreen Table { height: 1fr; }"
+    CSS = """
+    HistoryScreen Table { height: 1fr; }
+    HistoryScreen #whole { height: 2; padding: 0 2; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("e", "export", "Export", tooltip="Save the history as a spreadsheet")
     ]
@@ -32,9 +37,10 @@ class HistoryScreen(Page[None]):
         super().__init__()
         self._project = project
         self._title, self._table = TitleBar("History"), Table(_COLUMNS, self._rows)
+        self._whole = Static(id="whole")
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._table, KeyBar())
+        yield from (self._title, self._table, self._whole, KeyBar())
 
     def on_screen_resume(self) -> None:
         self.reload()
@@ -43,6 +49,13 @@ class HistoryScreen(Page[None]):
         total = history.count(self._project.store)
         self._title.describe(f"{count(total, 'event')}, the latest first")
         self._table.show(total)
+        self.on_table_moved()
+
+    def on_table_moved(self) -> None:
+        """The table cuts long lines short."""
+        cursor = self._table.cursor
+        for _, who, what in self._rows(range(cursor, cursor + 1)):
+            self._whole.update(Content.assemble(who, ": ", what))
 
     def action_export(self) -> None:
         self.app.push_screen(_ExportForm(self._project))
