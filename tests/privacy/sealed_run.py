@@ -1,0 +1,180 @@
+"""The whole workflow on the real models, as a user runs it. test_sealed.py watches from outside.
+
+It runs in the project's folder. Its arguments are the folder of inputs and the model's file. It
+prints what the commands and the app left on the terminal, as JSON.
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import pty
+import resource
+import select
+import signal
+import socket
+import sqlite3
+import struct
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+import psutil
+
+APP = [sys.executable, "-m", "robust_icl_tui"]
+FAULTY_APP = [
+    sys.executable,
+    "-c",
+    "from robust_icl_tui.cli import main\n"
+    "from robust_icl_tui.store.notes import Notes\n"
+    "def get(self, ids, get=Notes.get):\n"
+    "    for note in get(self, ids):\n"
+    "        text = note.text.body\n"
+    "        raise ValueError(text)\n"
+    "    return []\n"
+    "Notes.get = get\n"
+    "main()",
+]
+ESCAPE, LEAVE_SCREEN = "\x1b[27u", b"\x1b[?1049l"
+PATIENCE = 90
+printed = {}
+
+
+def run(*words, app=APP, exits=(0,), **environment):
+    done = subprocess.run(
+        [*app, *words], capture_output=True, text=True, env=os.environ | environment
+    )
+    assert done.returncode in exits, (words, done.returncode, done.stderr)
+    printed[" ".join(words)] = {"out": done.stdout, "err": done.stderr}
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def scores():
+    with contextlib.closing(sqlite3.connect("robust-icl.db")) as db:
+        return db.execute("SELECT count(*) FROM scores").fetchone()[0]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def abort_the_model_then_kill_predict():
+    words = ["predict", "--committee", "2", "--shots", "2"]
+    with psutil.Popen([*APP, *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as parent:
+        until(lambda: scores() or parent.poll() is not None)
+        children = parent.children()
+        [model] = [one for one in children if "libllama" in str(one.memory_maps())]
+        model.send_signal(signal.SIGABRT)
+        until(lambda: set(parent.children()) - set(children))
+        before = scores()
+        until(lambda: scores() > before)
+        children = parent.children()
+        assert len(children) == 2 and all(map(is_alive, children))
+        parent.kill()
+        deadline = time.monotonic() + 20
+        until(lambda: not any(map(is_alive, children)) or time.monotonic() > deadline)
+        orphans = [child for child in children if is_alive(child)]
+        for orphan in orphans:
+            orphan.kill()
+        printed["killed"] = {"out": parent.stdout.read().decode(), "orphans": len(orphans)}
+
+
+class Terminal:
+    def __init__(self, app):
+        self._end, other = pty.openpty()
+        fcntl.ioctl(other, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
+        self._app = subprocess.Popen(
+            app, stdin=other, stdout=other, stderr=other, start_new_session=True
+        )
+        os.close(other)
+        self._shown = b""
+
+    def _read(self):
+        """False once the app has gone."""
+        assert select.select([self._end], [], [], PATIENCE)[0], self._shown[-3000:]
+        with contextlib.suppress(OSError):
+            self._shown += os.read(self._end, 1 << 16)
+            return True
+        return False
+
+    def press(self, keys, sees):
+        start, deadline = len(self._shown), time.monotonic() + PATIENCE
+        os.write(self._end, keys.encode())
+        while sees.encode() not in self._shown[start:]:
+            assert self._read() and time.monotonic() < deadline, (sees, self._shown[-3000:])
+
+    def leave(self, keys=""):
+        """What stays on the terminal after the app's own screen has gone."""
+        os.write(self._end, keys.encode())
+        while self._read():
+            pass
+        return {"out": self._shown.rpartition(LEAVE_SCREEN)[2].decode(), "code": self._app.wait()}
+
+
+def use_the_app():
+    before, terminal = scores(), Terminal(APP)
+    terminal.press("", sees="(visit")
+    until(lambda: scores() > before)  # so the app has run the model too
+    terminal.press("1", sees="✓")
+    for key in "nsraeph":
+        terminal.press(key, sees="Back")
+        terminal.press(ESCAPE, sees="Predict all")
+    printed["app"] = terminal.leave("q")
+    printed["app crash"] = Terminal(FAULTY_APP).leave()
+
+
+def show_that_connections_are_seen():
+    with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:
+        server.bind("control")
+        server.listen()
+        client.connect("control")
+    Path("control").unlink()
+
+
+def main(inputs, model):
+    most = resource.getrlimit(resource.RLIMIT_CORE)[1]
+    resource.setrlimit(resource.RLIMIT_CORE, (most, most))
+    os.umask(0)
+    printed["routes"] = Path("/proc/net/route").read_text().splitlines()[1:]
+    show_that_connections_are_seen()
+
+    run("init", "--question", "Which organ?", "--model", model)
+    run("add-examples", f"{inputs}/examples.csv")
+    run("add-notes", f"{inputs}/notes.csv")
+    run("add-reviews", f"{inputs}/reviews.csv")
+    abort_the_model_then_kill_predict()
+    run("predict", "--limit", "4")
+    use_the_app()
+    run("predict")
+    run("status", "--json")
+    run("export", "labels.csv")
+    run("export", "text.xlsx", "--with-text")
+    run("export", "crash.csv", app=FAULTY_APP, exits=[1])
+    run("audit", "audit.csv", "--size", "2")
+    run("certify", "--max-error", "0.5", exits=[0, 3])
+    run("report", "report.html")
+    run("history", "history.csv")
+    run("backup", "backup.db")
+    run("erase", "--note", "n1", "--yes")
+    run("encrypt", ROBUST_ICL_PASSPHRASE="zzpassphrase")
+    terminal = Terminal([*APP, "status"])
+    terminal.press("", sees="Passphrase")
+    printed["prompt"] = terminal.leave("zzpassphrase\n")
+    run("doctor", "--json", ROBUST_ICL_PASSPHRASE="zzpassphrase")
+    print(json.dumps(printed))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
