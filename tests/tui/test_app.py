@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -138,3 +139,10 @@ async def test_the_docs_list_every_key(drive, empty):
             for binding in own_bindings(kind) + own_bindings(type(ui.app)):
                 if binding.description:
                     assert f"`{ui.app.get_key_display(binding)}`" in own + shared
+
+
+def test_no_two_widgets_share_a_name():
+    """Textual styles a widget by the name of its class, so each would get the other's styles."""
+    code = "".join(one.read_text("utf-8") for one in (ROOT / "robust_icl_tui/tui").rglob("*.py"))
+    names = Counter(re.findall(r"^class (\w+)\(", code, re.MULTILINE))
+    assert [name for name, times in names.items() if times > 1] == []

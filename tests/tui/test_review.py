@@ -243,3 +243,15 @@ async def test_why_shows_votes_examples_and_sources(drive, predicted):
         await ui.press("y")
         for words in ("Heart is suggested", "● Heart", "from good", "(visit 10"):
             await ui.sees(words)
+
+
+async def test_no_letter_hides_behind_the_scroll_bar(drive, empty, tmp_path):
+    add_note(empty, tmp_path, "\n".join("x" * length + " end" for length in range(64, 84)))
+    async with drive(empty) as ui:
+        body = ui.app.screen.query_one("NoteText")
+        await ui.until(lambda: body.show_vertical_scrollbar)
+        await ui.pause()
+        assert (
+            max(end - start for start, end in body._lines) <= body.scrollable_content_region.width
+        )
+        assert ui.text.count(" end") >= 5

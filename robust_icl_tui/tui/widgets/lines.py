@@ -4,12 +4,12 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 
 
-class Lines(ScrollView):
-    DEFAULT_CSS = "Lines { overflow-x: hidden; overflow-y: auto; background: $background; }"
+class LazyLines(ScrollView):
+    DEFAULT_CSS = "LazyLines { overflow-x: hidden; overflow-y: auto; background: $background; }"
 
     def set_length(self, lines: int) -> None:
         # Assigning it would lay out the whole screen, and still leave the scroll bar as it was.
-        self.set_reactive(Lines.virtual_size, Size(1, lines))
+        self.set_reactive(LazyLines.virtual_size, Size(1, lines))
         if self.is_mounted:
             self._scroll_update(self.virtual_size)
 

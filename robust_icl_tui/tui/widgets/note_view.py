@@ -18,7 +18,7 @@ from textual.widgets import Input, Static
 from robust_icl_tui.task import Text
 from robust_icl_tui.tui.text import visible
 from robust_icl_tui.tui.widgets.dialogs import Field
-from robust_icl_tui.tui.widgets.lines import Lines
+from robust_icl_tui.tui.widgets.lines import LazyLines
 
 Span = tuple[int, int]
 _WIDEST = 110  # longer lines are hard to read
@@ -45,7 +45,7 @@ def _placed(text: Text, span: Span) -> Span:
     return len(visible(text.body[: span[0]])), len(visible(text.body[: span[1]]))
 
 
-class NoteText(Lines, can_focus=True):
+class NoteText(LazyLines, can_focus=True):
     """Draws only the lines in view, so a long note costs little more than a short one."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"note--name", "note--match", "note--current"}
@@ -105,11 +105,13 @@ class NoteText(Lines, can_focus=True):
         self.refresh()
 
     def on_resize(self) -> None:
-        if self._opening is not None or self.outer_size.width != self._width:
+        if self._opening is not None or self._room != self._width:
             self._lay_out()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._style = self.rich_style  # it is worked out anew each time it is read
+        if self._width > self.scrollable_content_region.width > 0:  # no letter may be cut off
+            self.call_later(self._lay_out)
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
@@ -139,15 +141,20 @@ class NoteText(Lines, can_focus=True):
         """Where the first line in view starts."""
         return self._lines[min(self.scroll_offset.y, len(self._lines) - 1)][0] if self._lines else 0
 
+    @property
+    def _room(self) -> int:
+        """The same with a scroll bar as without, so that its coming moves no word."""
+        return min(self.size.width - 2, self.scrollable_content_region.width or _WIDEST)
+
     def _line_at(self, offset: int) -> int:
         return max(bisect_right(self._lines, offset, key=lambda span: span[0]) - 1, 0)
 
     def _lay_out(self) -> None:
-        if not self.outer_size.width:
+        if not self.size.width:
             return
         top = self.top if self._opening is None else self._opening
-        self._width, self._opening = self.outer_size.width, None
-        room = self._width - 2 - (len(_GUTTER) if self._part else 0)  # 2 for the scroll bar
+        self._width, self._opening = self._room, None
+        room = self._width - (len(_GUTTER) if self._part else 0)
         self._lines = wrap(self.text, min(max(room, 2), _WIDEST))
         self.set_length(len(self._lines))
         self.set_top(self._line_at(top))

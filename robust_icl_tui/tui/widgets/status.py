@@ -59,6 +59,7 @@ class StatusLine(Widget):
             others: tuple[Status, ...] = ("accepted", "predicted", "pending", "failed")
             counts += "".join(f" · {self._counts[s]:,} {s}" for s in others if self._counts[s])
         room = width - len(counts) - 2
-        model = self._model.truncate(max(room - self._doing.cell_length - 3, 12), ellipsis=True)
-        left = (model + " · " + self._doing).truncate(room, ellipsis=True, pad=True)
+        spare = room - self._doing.cell_length - 3
+        model = self._model.truncate(spare, ellipsis=True) + " · " if spare >= 12 else Content()
+        left = (model + self._doing).truncate(room, ellipsis=True, pad=True)
         return Content.assemble(left, "  ", (counts, "$foreground"))

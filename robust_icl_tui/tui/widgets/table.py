@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.visual import Visual
 
-from robust_icl_tui.tui.widgets.lines import Lines
+from robust_icl_tui.tui.widgets.lines import LazyLines
 
 Row = Sequence[Content | str]
 """A string is never read as markup. Users' text goes through `line` first."""
@@ -26,7 +26,7 @@ class Column(NamedTuple):
     """The width of table below which the column is left out."""
 
 
-class Table(Lines, can_focus=True):
+class Table(LazyLines, can_focus=True):
     GAP = 2
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
