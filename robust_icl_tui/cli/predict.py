@@ -56,9 +56,8 @@ def predict(session: Session, limit: int | None, yes: bool, **settings: Any) -> 
     with common.progress_bar() as progress:
         done = project.predict(limit, progress=progress)
     learned = f", after learning from {count(done.learned, 'review')}" if done.learned else ""
-    show(
-        f"Predicted {count(done.predicted, 'note')}{learned}. Pending: {project.status()['pending']:,}."
-    )
+    pending = project.status()["pending"]
+    show(f"Predicted {count(done.predicted, 'note')}{learned}. Pending: {pending:,}.")
     failed = project.store.notes.matching(NoteFilter(statuses=("failed",)))
     for note in project.store.notes.get(failed[:_FAILURES_LISTED]):
         say(f"Note {note.key} failed. {note.failure}")

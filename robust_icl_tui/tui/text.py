@@ -33,10 +33,6 @@ def cell(text: str, width: int = _LONGEST_LINE, style: str = "") -> RichText:
     return RichText(line(text, width).plain, style, no_wrap=True, end="")
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(share: float | None) -> str:
     """Rounding never claims certainty."""
     if share is None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from robust_icl_tui import words
 from robust_icl_tui.store import history
 from robust_icl_tui.store.log import Event
 from robust_icl_tui.store.store import Store
@@ -52,7 +53,7 @@ def export(store: Store, path: Path, *, force: bool = False) -> int:
 
 def counted(**nouns: int) -> str:
     """As in "1 source and 30 examples". A noun that there are none of is left out."""
-    return " and ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in nouns.items() if n)
+    return " and ".join(words.count(n, noun) for noun, n in nouns.items() if n)
 
 
 class _Wording:

@@ -1,10 +1,10 @@
 """Saving an audit's sample, or the report."""
 
 from robust_icl_tui.tui.screens.saving import SaveForm
-from robust_icl_tui.tui.text import count
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Row, hint
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import auditing
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.report import write_report

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from textual.content import Content
 
-from robust_icl_tui.tui.text import count, meter, plain
+from robust_icl_tui.tui.text import meter, plain
 from robust_icl_tui.tui.widgets.table import Row
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.auditing import Prospect
 from robust_icl_tui.workflow.auditing_overview import Overview
 from robust_icl_tui.workflow.certifying import Certificate, percent

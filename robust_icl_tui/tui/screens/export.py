@@ -10,10 +10,10 @@ from textual.widgets import Checkbox, Input, Select, Static
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store.notes import STATUSES, NoteFilter, Status
 from robust_icl_tui.tui.screens.saving import SaveForm
-from robust_icl_tui.tui.text import count
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Dropdown, Row, Tick
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import exporting
 from robust_icl_tui.workflow.project import Project
 

@@ -9,13 +9,14 @@ from textual.content import Content
 from textual.widgets import Static
 
 from robust_icl_tui.tui.screens.saving import SaveForm
-from robust_icl_tui.tui.text import count, line
+from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.setup.fields import Row as FormRow
 from robust_icl_tui.tui.widgets.setup.fields import hint
 from robust_icl_tui.tui.widgets.setup.form import Step
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import history
 from robust_icl_tui.workflow.project import Project
 

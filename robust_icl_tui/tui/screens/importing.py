@@ -10,13 +10,13 @@ from textual.widgets import Button
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Kind
-from robust_icl_tui.tui.text import count
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.setup.account import Account
 from robust_icl_tui.tui.widgets.setup.browser import FileBrowser
 from robust_icl_tui.tui.widgets.setup.columns import ColumnMapper
 from robust_icl_tui.tui.widgets.setup.form import Form
 from robust_icl_tui.tui.widgets.setup.spellings import Spellings
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import previewing
 from robust_icl_tui.workflow.previewing import Plan
 from robust_icl_tui.workflow.project import Project

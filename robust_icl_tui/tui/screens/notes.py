@@ -10,11 +10,12 @@ from textual.content import Content
 
 from robust_icl_tui.store.notes import Note, NoteFilter
 from robust_icl_tui.tui.screens.notes_filters import FILTER_KEYS, Filters
-from robust_icl_tui.tui.text import chance, count, line
+from robust_icl_tui.tui.text import chance, line
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelBar
 from robust_icl_tui.tui.widgets.note_card import NoteCard, NotePage
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.project import Project
 

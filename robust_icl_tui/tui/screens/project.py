@@ -12,10 +12,11 @@ from robust_icl_tui.tui.screens.importing import ImportScreen
 from robust_icl_tui.tui.screens.saving import BackupScreen
 from robust_icl_tui.tui.screens.settings import ModelScreen, SettingsScreen
 from robust_icl_tui.tui.screens.task import LabelsScreen, QuestionScreen
-from robust_icl_tui.tui.text import count, line
+from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.setup.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.setup.form import Form, Step
 from robust_icl_tui.tui.widgets.setup.steps import describe_examples
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.project import Project
 
 _SCREENS = {

@@ -9,10 +9,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from robust_icl_tui.tui.screens.audit_files import ReportScreen
-from robust_icl_tui.tui.text import count, plain
+from robust_icl_tui.tui.text import plain
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.results import tables
 from robust_icl_tui.tui.widgets.results.coverage import CoveragePlot
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.results import Agreement, AuditResults, Results, results
 

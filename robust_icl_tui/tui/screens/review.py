@@ -17,7 +17,7 @@ from robust_icl_tui.store.notes import Note, Status
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.tui.screens.review_menu import MENU_KEYS, Menu, screen_named
 from robust_icl_tui.tui.screens.review_queue import ORDER_NAMES, ReviewQueue
-from robust_icl_tui.tui.text import count, line, plain
+from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.chips import keyed
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelBar, labels_of
@@ -25,6 +25,7 @@ from robust_icl_tui.tui.widgets.note_card import NOTE_KEYS, NoteCard, NotePage
 from robust_icl_tui.tui.widgets.status import StatusLine
 from robust_icl_tui.tui.widgets.suggestion import Suggestion
 from robust_icl_tui.tui.widgets.trust import SourcesPanel
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import explaining, reviewing
 from robust_icl_tui.workflow.sources import Source, Weighing, list_sources, weighing
 
@@ -109,6 +110,8 @@ class ReviewScreen(NotePage):
 
     def reload(self) -> None:
         self._title.describe(self.app.project.task.question)
+        settings = self.app.project.settings
+        self._suggestion.seats = settings.committee if settings.strategy == "auto" else 0
         self._menu.show(ORDER_NAMES[self._queue.order].capitalize())
         self._overview_due = True
         self.show_activity()

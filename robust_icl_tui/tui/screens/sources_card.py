@@ -3,10 +3,10 @@
 import re
 
 from robust_icl_tui.tui.screens.saving import SaveForm
-from robust_icl_tui.tui.text import count
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Row, Tick, hint
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.project import Project
 
 

@@ -10,10 +10,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.tui.text import chance, count, line
+from robust_icl_tui.tui.text import chance, line
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.suggestion import carrier
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import explaining, sources
 from robust_icl_tui.workflow.explaining import PromptVote
 

@@ -8,8 +8,9 @@ from textual.widget import Widget
 
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.task import Label
-from robust_icl_tui.tui.text import chance, count, line, meter, plain
+from robust_icl_tui.tui.text import chance, line, meter, plain
 from robust_icl_tui.tui.widgets.labels import MOST_KEYS
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.sources import Weighing
 
 _MOST_DOTS = 10
@@ -28,6 +29,8 @@ class Suggestion(Widget):
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.weighing: Weighing | None = None
+        self.seats = 0
+        """The size of a committee that may stop early."""
         self._note: Note | None = None
         self._labels: Sequence[Label] = ()
         self._votes: Sequence[int] = ()
@@ -82,6 +85,8 @@ class Suggestion(Widget):
         dots = min(cast, _MOST_DOTS)
         filled = round(agree * dots / max(cast, 1))
         tally = f" {agree} of {count(cast, 'vote')}" if cast else "no votes"
+        if 0 < cast < self.seats:
+            tally += ", settled"
         for rival, votes in Counter(self._votes).most_common(1):
             if votes > agree:
                 tally = f" {votes} for {line(self._labels[rival].name).plain}"

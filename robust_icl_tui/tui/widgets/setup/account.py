@@ -8,8 +8,9 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from robust_icl_tui.files.columns import Kind
-from robust_icl_tui.tui.text import count, line, plain
+from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.importing import Imported
 
 _MOST_REASONS, _MOST_LINES = 50, 200

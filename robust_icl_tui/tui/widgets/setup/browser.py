@@ -12,10 +12,11 @@ from textual.message import Message
 from textual.widgets import Input, OptionList, Static
 
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.tui.text import count, line
+from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Listing, hint, typed_path
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.previewing import list_folder
 
 _MOST_LISTED = 300

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.tui.text import count
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.setup.form import Form, Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.changing import cost_of
 from robust_icl_tui.workflow.project import Project
 

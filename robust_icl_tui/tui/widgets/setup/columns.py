@@ -12,10 +12,11 @@ from textual.message import Message
 from textual.widgets import DataTable, Select, Static
 
 from robust_icl_tui.files.columns import REQUIRED, Columns
-from robust_icl_tui.tui.text import cell, count, line
+from robust_icl_tui.tui.text import cell, line
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Dropdown, Row
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.previewing import Preview
 
 _ENCODINGS = {

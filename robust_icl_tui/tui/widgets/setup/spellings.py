@@ -10,10 +10,11 @@ from textual.widgets import Button, OptionList, Static
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.task import Label, Task
-from robust_icl_tui.tui.text import count, line
+from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.setup.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.previewing import by_likeness
 
 _WIDTH = 32

@@ -10,10 +10,11 @@ from textual.widgets.option_list import Option
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.task import Label, Task
-from robust_icl_tui.tui.text import count, line, plain
+from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.setup.fields import Lines, Listing, Row, heading, hint, padded
 from robust_icl_tui.tui.widgets.setup.form import Step
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow.previewing import Plan
 from robust_icl_tui.workflow.project import Project
 
