@@ -58,9 +58,9 @@ def until(condition):
     return found
 
 
-def scores():
+def rows(table):
     with contextlib.closing(sqlite3.connect("robust-icl.db")) as db:
-        return db.execute("SELECT count(*) FROM scores").fetchone()[0]
+        return db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
 def is_alive(process):
@@ -73,13 +73,13 @@ def is_alive(process):
 def abort_the_model_then_kill_predict():
     words = ["predict", "--committee", "2", "--shots", "2"]
     with psutil.Popen([*APP, *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as parent:
-        until(lambda: scores() or parent.poll() is not None)
+        until(lambda: rows("scores") or parent.poll() is not None)
         children = parent.children()
         [model] = [one for one in children if "libllama" in str(one.memory_maps())]
         model.send_signal(signal.SIGABRT)
         until(lambda: set(parent.children()) - set(children))
-        before = scores()
-        until(lambda: scores() > before)
+        before = rows("scores")
+        until(lambda: rows("scores") > before)
         children = parent.children()
         assert len(children) == 2 and all(map(is_alive, children))
         parent.kill()
@@ -115,6 +115,18 @@ class Terminal:
         while sees.encode() not in self._shown[start:]:
             assert self._read() and time.monotonic() < deadline, (sees, self._shown[-3000:])
 
+    def keep_pressing(self, keys, condition):
+        """The app ignores a verdict just after its suggestion has changed."""
+
+        def attempt():
+            os.write(self._end, keys.encode())
+            time.sleep(0.5)
+            while select.select([self._end], [], [], 0)[0]:
+                assert self._read(), self._shown[-3000:]
+            return condition()
+
+        until(attempt)
+
     def leave(self, keys=""):
         """What stays on the terminal after the app's own screen has gone."""
         os.write(self._end, keys.encode())
@@ -124,10 +136,10 @@ class Terminal:
 
 
 def use_the_app():
-    before, terminal = scores(), Terminal(APP)
+    before, terminal = rows("scores"), Terminal(APP)
     terminal.press("", sees="(visit")
-    until(lambda: scores() > before)  # so the app has run the model too
-    terminal.press("1", sees="✓")
+    terminal.keep_pressing("", lambda: rows("scores") > before)  # the app runs the model too
+    terminal.keep_pressing("1", lambda: rows("reviews") > 2)
     for key in "nsraeph":
         terminal.press(key, sees="Back")
         terminal.press(ESCAPE, sees="Predict all")
@@ -155,7 +167,6 @@ def main(inputs, model):
     run("add-notes", f"{inputs}/notes.csv")
     run("add-reviews", f"{inputs}/reviews.csv")
     abort_the_model_then_kill_predict()
-    run("predict", "--limit", "4")
     use_the_app()
     run("predict")
     run("status", "--json")
@@ -177,4 +188,8 @@ def main(inputs, model):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    finally:  # strace waits for every process, so one left by a failure would hang the test
+        for left in psutil.Process().children():
+            left.kill()
