@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from robust_icl_tui.inference.interface import Engine, ModelInfo
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow import erasing, starting
+from robust_icl_tui.workflow import erasing, models, starting
 from robust_icl_tui.workflow.learning import learn
 from robust_icl_tui.workflow.predicting import Predictor
 from robust_icl_tui.workflow.settings import read_settings
@@ -76,6 +76,7 @@ class Assistant:
         self._resting = self._stopping = False
         self._engine: Engine | None = None
         self._model: ModelInfo | None = None
+        self._chosen: tuple[str | None, str] | None = None
         self._trust_revision = -1
         self._thread = threading.Thread(target=self._serve, name="assistant", daemon=True)
         self._thread.start()
@@ -110,10 +111,11 @@ class Assistant:
             try:
                 if not self._resting:
                     store = store or self._open_store()
+                    engine = self._current_engine(store)
                     if erasure != (latest := erasing.latest(store)):
                         predictor, erasure = None, latest  # its caches hold the erased text
-                    self._engine = self._engine or self._start_engine(store)
-                    predictor = predictor or Predictor(store, self._engine, self._progress)
+                    if predictor is None or predictor.scoring.engine is not engine:
+                        predictor = Predictor(store, engine, self._progress)
                     if self._step(store, predictor):
                         self._announce_model()
                         self._tell(Changed())
@@ -136,6 +138,16 @@ class Assistant:
             self._engine.close()
         if store:
             store.close()
+
+    def _current_engine(self, store: Store) -> Engine:
+        """Another process may have chosen another model since this one started."""
+        if self._engine is None or self._chosen != models.chosen(store):
+            if self._engine:
+                self._engine.close()
+            self._engine = self._model = None
+            self._engine = self._start_engine(store)
+            self._chosen = models.chosen(store)
+        return self._engine
 
     def _step(self, store: Store, predictor: Predictor) -> bool:
         """Do the most urgent thing. False if there is none."""

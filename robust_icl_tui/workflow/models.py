@@ -51,6 +51,11 @@ def embedder_name(store: Store) -> str:
     return str(store.state.get("embedder", entries.DEFAULT_EMBEDDER))
 
 
+def chosen(store: Store) -> tuple[str | None, str]:
+    """The model that the project remembers, if any, and its embedder."""
+    return store.state.get("model"), embedder_name(store)
+
+
 def choose(store: Store, model: str | None = None, embedder: str | None = None) -> None:
     """Remember a model or an embedder. What another one predicted goes stale."""
     with store.write():

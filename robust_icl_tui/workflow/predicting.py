@@ -205,6 +205,8 @@ class Predictor:
         """What another process outdated or predicted meanwhile is dropped. Its scores are kept."""
         store = self.store
         with store.write():
+            if store.state.get("fingerprint") != self.scoring.engine.fingerprint:
+                raise ProjectError("Another window has changed the project's model. Try again.")
             used = {vote.prompt_id for prediction in predictions for vote in prediction.votes}
             if outdated := store.prompts.outdated(used):
                 store.retire(outdated)

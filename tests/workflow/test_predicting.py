@@ -133,3 +133,13 @@ def test_a_vote_that_another_process_outdates_is_not_saved(project):
     assert project.status()["predicted"] == 40
     votes = [vote for n in range(40) for vote in explain(project.store, project.note(f"n{n}"))]
     assert "good" not in {example.source for vote in votes for example in vote.examples}
+
+
+def test_two_models_never_predict_in_one_project_at_once(project):
+    def meddle(doing, done, total):
+        with Project(project.path, engine=fakes.FakeEngine("another")) as other:
+            other.prepare()
+
+    with pytest.raises(RobustIclError, match="changed the project's model"):
+        project.predict(progress=meddle)
+    assert project.status()["predicted"] == 0
