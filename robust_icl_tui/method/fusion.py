@@ -4,8 +4,9 @@ Each offers evidence: the log of its probabilities over the label mix. The answe
 
     softmax(log mix + committee weight * committee evidence + voter weight * voter evidence)
 
-so the weights also set the confidence. They are the posterior mean over a grid, because a few
-dozen labels would give a wild maximum.
+The weights are the posterior mean over a grid, because a few dozen labels would give a wild
+maximum. The voter is calibrated already, so where the committee only repeats it, their sum counts
+the same evidence twice. A temperature takes that out of the confidence, and changes no answer.
 """
 
 from collections.abc import Sequence
@@ -24,9 +25,11 @@ _STOP_DEVIATIONS = 2.0
 class Weights:
     committee: float
     voter: float
+    temperature: float = 1.0
 
     def probabilities(self, mix: Floats, committee: Floats, voter: Floats) -> Floats:
-        return np.exp(log_softmax(np.log(mix) + self.committee * committee + self.voter * voter))
+        scores = np.log(mix) + self.committee * committee + self.voter * voter
+        return np.exp(log_softmax(scores / self.temperature))
 
 
 PRIOR = Weights(committee=0.6, voter=0.8)
@@ -70,7 +73,16 @@ def fit_weights(record: Record, prior: Weights) -> Weights:
         - 0.5 * ((_GRID[None, :] - prior.voter) / _PRIOR_SPREAD.voter) ** 2
     )
     posterior = np.exp(log_softmax(log_posterior.ravel())).reshape(log_posterior.shape)
-    return Weights(float(posterior.sum(axis=1) @ _GRID), float(posterior.sum(axis=0) @ _GRID))
+    committee, voter = float(posterior.sum(axis=1) @ _GRID), float(posterior.sum(axis=0) @ _GRID)
+    return Weights(committee, voter, max(1.0, voter + committee * _echo(record)))
+
+
+def _echo(record: Record) -> float:
+    """How much of the voter's evidence the committee's repeats: the slope of one on the other."""
+    committee, voter = (
+        side - side.mean(axis=1, keepdims=True) for side in (record.committee, record.voter)
+    )
+    return float((committee * voter).sum() / max((voter**2).sum(), 1e-9))
 
 
 def summarize(record: Record, weights: Weights) -> dict[str, float]:

@@ -65,7 +65,7 @@ class AutoCommittee(Committee):
         if voted == size:
             return 0
         answer, _ = self.conclude(ballot)
-        spread = self.weights.committee * self._spread
+        spread = self._spread * self.weights.committee / self.weights.temperature
         return int(not fusion.is_settled(answer.probabilities, spread, voted, size))
 
     def conclude(self, ballot: Ballot) -> tuple[Answer, Floats]:

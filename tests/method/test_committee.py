@@ -86,7 +86,19 @@ def test_the_weight_goes_to_whichever_has_the_record(able):
     )
     weights = vars(fusion.fit_weights(record, fusion.PRIOR))
     assert weights.pop(able) == pytest.approx(1, abs=0.25)
+    assert weights.pop("temperature") < 1.25
     assert weights.popitem()[1] < 0.2
+
+
+def test_a_committee_that_repeats_the_voter_adds_no_confidence():
+    rng = np.random.default_rng(0)
+    labels, mix = rng.integers(3, size=8), np.full((8, 3), 1 / 3)
+    evidence = rng.normal(0, 1.5, (8, 3)) + 4 * np.eye(3)[labels]
+    weights = fusion.fit_weights(
+        fusion.Record(mix, evidence, evidence, labels, np.ones(8)), fusion.PRIOR
+    )
+    assert weights.committee + weights.voter > 1.2
+    assert weights.probabilities(mix, evidence, evidence) == pytest.approx(softmax(evidence))
 
 
 def test_early_stopping_seldom_changes_the_answer():
