@@ -1,5 +1,6 @@
 """`bench robust`: a simulated reviewer against the real workflow, with sources of known quality."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +40,7 @@ class Plan:
     online: bool = False
     """Predict each note before its review, as in the app. Otherwise they come as a file."""
     ablation: bool = False
+    time_refit: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Run:
     confidences: list[float] = field(default_factory=list)
     sources: list[SourceResult] = field(default_factory=list)
     prompts_a_note: float | None = None
+    refit_seconds: float | None = None
     swap_named: bool | None = None
     variants: dict[str, list[int]] = field(default_factory=dict)
     """The labels that other ways of answering give to the same notes."""
@@ -126,6 +129,10 @@ def _ask_voter(
     everyone = probabilities()
     result.labels, result.confidences = everyone.argmax(1).tolist(), everyone.max(1).tolist()
     _judge_sources(project, scenario, result)
+    if result.plan.time_refit:
+        started = time.perf_counter()
+        learn(scoring, result.plan.seed, referee=False)  # as after a review: all is embedded
+        result.refit_seconds = time.perf_counter() - started
     if result.plan.noise in ("unlike", "colluding", "swap"):
         for source in scenario.accuracy.keys() - scenario.clean:
             project.exclude(source)

@@ -30,6 +30,8 @@ def summarize(runs: Sequence[Run]) -> dict[str, Figure]:
             figures[f"{name} prevalence"] = _mean(shares)
     if runs[0].prompts_a_note is not None:
         figures["prompts a note"] = _mean([run.prompts_a_note or 0 for run in runs])
+    if runs[0].refit_seconds is not None:
+        figures["seconds to refit"] = _mean([run.refit_seconds or 0 for run in runs])
     for name in runs[0].variants:
         figures[f"accuracy: {name}"] = _accuracy(runs, [run.variants[name] for run in runs])
     if FULL in runs[0].variants:

@@ -43,6 +43,7 @@ _count = click.IntRange(1)
     "--online", is_flag=True, help="Predict each note before its review, as the app does."
 )
 @click.option("--ablation", is_flag=True, help="Also ask the prompts that early stopping spared.")
+@click.option("--time-refit", is_flag=True, help="With --no-model, time a second fit of trust.")
 @click.option("--cache", type=FILE, metavar="DIR", help="Where scores are kept between runs.")
 @common.json_option
 def robust(

@@ -31,7 +31,8 @@ def test_auto_is_measured_on_unseen_notes_with_its_ablation(engine, online):
 
 
 def test_without_the_model_nothing_is_scored(engine):
-    found = figures(engine, "swap", robust.VOTER, notes=None)
+    found = figures(engine, "swap", robust.VOTER, notes=None, time_refit=True)
+    assert found["seconds to refit"] > 0
     assert not engine.jobs
     assert found["swap named"] == 100
     assert found["accuracy"] == pytest.approx(found["accuracy: clean sources only"], abs=3)
