@@ -94,8 +94,9 @@ class WhyScreen(Page[None]):
     def _summary(self) -> Content:
         note, names = self._note, self._names
         name = "" if note.suggestion is None else names[note.suggestion]
-        how = "provisionally suggested" if note.provisional else "suggested"
-        words = f"is {how}, {chance(note.confidence)} confident."
+        words = f"is suggested, {chance(note.confidence)} confident."
+        if note.provisional:
+            words = "is a rough guess, from one prompt."
         if note.voter_label is not None:
             words += f" The embedding voter says {names[note.voter_label]}."
             if weighing := sources.weighing(self.app.project.store):

@@ -63,6 +63,8 @@ class Suggestion(Widget):
             meter(sure, min(width - 15, 24)) + f" {chance(sure)} confident",
             *self._voters(note),
         ]
+        if note.provisional:  # one prompt's confidence is not calibrated, and would mislead
+            return Content("\n").join([lines[0], *lines[2:]])
         if self.size.height > _BRIEF_LINES:
             lines[1:1] = [line(label.description, width, "$muted"), Content()]
             lines += [Content()] * (_BRIEF_LINES + 3 - len(lines))
@@ -78,7 +80,7 @@ class Suggestion(Widget):
     def _voters(self, note: Note) -> list[Content]:
         if note.provisional:
             return [
-                Content("A first guess, from one prompt."),
+                Content("A rough guess, from one prompt."),
                 Content("The committee votes next."),
             ]
         agree, cast = self._votes.count(note.suggestion), len(self._votes)
