@@ -28,7 +28,7 @@ test: install-dev
 	echo "==> Fetching the test model and the embedder, if they are missing: about a minute."
 	$(BIN)/robust-icl-tui models pull smollm2-135m
 	echo "==> Running the tests: a few minutes. The first run downloads 1.3 GB more."
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: install-dev
 	echo "==> Checking style, types and imports: about a minute."
