@@ -64,7 +64,7 @@ def exclude(session: Session, source: str) -> None:
     """Stop using a source. Predictions that relied on it go stale."""
     project = session.open()
     project.exclude(source)
-    show(f"Excluded {source}. {stale_notice(project)}")
+    show(f"Excluded {source}. {stale_notice(project)}".rstrip())
 
 
 @common.command()

@@ -105,7 +105,6 @@ class Connection:
             self.run("PRAGMA synchronous = FULL")
             self.run("PRAGMA fullfsync = ON")  # or macOS leaves a commit in the drive's cache
             self.run("PRAGMA secure_delete = ON")
-            self.run("PRAGMA cache_size = -65536")  # kB; large imports thrash the default 2 MB
             self.run("PRAGMA temp_store = MEMORY")  # sorting would spill text to temporary files
         except ProjectError:
             self.close()
