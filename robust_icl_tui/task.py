@@ -64,6 +64,10 @@ class Task:
     def names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
 
+    @property
+    def has_any_part(self) -> bool:
+        return any(label.any_part for label in self.labels)
+
     @cached_property
     def _indexes(self) -> dict[str, int]:
         return {

@@ -9,6 +9,8 @@ Count = Callable[[str], int]
 """The number of tokens in a string."""
 
 _BREAKS = (re.compile(r"(?<=[.!?。])\s+|\n+"), re.compile(r"\s+"))
+_SHORTEST_SENTENCE = 60
+"""Characters. A heading, a "Dr." or a "No." means little alone, and stays with what follows."""
 
 
 def split(text: str, limit: int, count: Count) -> list[Span]:
@@ -18,6 +20,18 @@ def split(text: str, limit: int, count: Count) -> list[Span]:
     while start < len(text):
         end = _furthest_end(text, start, limit, count)
         spans.append((start, end))
+        start = end
+    return spans or [(0, 0)]
+
+
+def sentences(text: str, limit: int, count: Count) -> list[Span]:
+    """Like `split`, with each sentence in a span of its own."""
+    spans = []
+    start = 0
+    while start < len(text):
+        found = _BREAKS[0].search(text, start + _SHORTEST_SENTENCE)
+        end = found.end() if found else len(text)
+        spans += [(start + a, start + b) for a, b in split(text[start:end], limit, count)]
         start = end
     return spans or [(0, 0)]
 

@@ -38,14 +38,17 @@ class Renderer:
             self._chat = ChatTemplate(model.template, bos, eos)
         self._frame = lru_cache(256)(self._build_frame)
         self._tree = lru_cache(32)(self._build_tree)
-        self.spans = lru_cache(1024)(self._split)
+        self._spans = lru_cache(1024)(self._split)
+
+    def spans(self, prompt: Prompt, text: Text) -> tuple[Span, ...]:
+        return self._spans(text, prompt.task.has_any_part)
 
     def passes(self, prompt: Prompt, text: Text) -> list[Pass]:
         frame, prefix = self._frame(prompt)
         answers = tuple(map(self._model.defuse, wording.answers(prompt.task, text)))
         tree, answer_length = self._tree(frame.middle, frame.end, answers)
         passes = []
-        for start, end in self.spans(text):
+        for start, end in self.spans(prompt, text):
             note = self._model.defuse(wording.question(text.body[start:end], text))
             if self._model.has_encoder:
                 tokens = self._tokens(frame.head + note + frame.middle.rstrip() + frame.end)
@@ -58,14 +61,15 @@ class Renderer:
             passes.append(Pass(tokens[:shared], tokens[shared:], tree))
         return passes
 
-    def _split(self, text: Text) -> tuple[Span, ...]:
+    def _split(self, text: Text, by_sentence: bool) -> tuple[Span, ...]:
         room = self._whole_note - self._model.count(wording.question("", text))
         if room < 32:
             raise InputError("Its choices alone are too long for the model. Shorten them.")
         if self._model.count(text.body) <= room:
             return ((0, len(text.body)),)
-        # Half-size parts, because a small model overlooks one sentence among many.
-        return tuple(parts.split(text.body, room // 2, self._model.count))
+        # A small model overlooks one sentence among many, even among five.
+        split = parts.sentences if by_sentence else parts.split
+        return tuple(split(text.body, room // 2, self._model.count))
 
     def _build_frame(self, prompt: Prompt) -> tuple[Frame, Tokens]:
         count, defuse = self._model.count, self._model.defuse

@@ -108,11 +108,11 @@ class Scorer:
         rows = iter(self.runner.run(passes))
         self.usage.model_seconds, self.usage.passes = time.perf_counter() - started, len(passes)
         results: list[Scores | Failure] = []
-        for plan, (_, text) in zip(plans, jobs, strict=True):
+        for plan, job in zip(plans, jobs, strict=True):
             if isinstance(plan, Failure):
                 results.append(plan)
             elif np.isfinite(log_probs := np.stack([next(rows) for _ in plan])).all():
-                results.append(Scores(log_probs, self._renderer.spans(text)))
+                results.append(Scores(log_probs, self._renderer.spans(*job)))
             else:
                 results.append(Failure("The model's scores for it are not numbers."))
         return results, self.usage

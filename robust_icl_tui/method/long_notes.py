@@ -3,12 +3,15 @@
 import numpy as np
 
 from robust_icl_tui.method.evidence import Bools, Floats
+from robust_icl_tui.method.rowwise import TINY
 
 
 def pool_parts(probabilities: Floats, sizes: Floats, any_part: Bools) -> Floats:
-    """The parts' mean, unless one part's answer is a label for which any part suffices."""
-    answers = probabilities.argmax(axis=1)
-    sufficient = np.where(any_part[answers], probabilities.max(axis=1), 0)
-    if sufficient.any():
-        return np.asarray(probabilities[sufficient.argmax()])
-    return np.average(probabilities, axis=0, weights=sizes)
+    """The parts' mean, except for the labels for which any part suffices.
+
+    Such a label stands against the mean's favourite at the odds of its best part. So it wins when
+    one part makes it more likely than not, and a near miss lowers the confidence.
+    """
+    mean, best = np.average(probabilities, axis=0, weights=sizes), probabilities.max(axis=0)
+    pooled = np.maximum(mean, any_part * mean.max() * best / np.maximum(1 - best, TINY))
+    return np.asarray(pooled / pooled.sum())

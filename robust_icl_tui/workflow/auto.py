@@ -92,12 +92,11 @@ class AutoCommittee(Committee):
         if fit.voter is None or not notes:
             return
         vectors = self.scoring.embeddings((note.text_id for note in notes), "Reading notes")
-        # One decisive sentence is lost in a long note's mean embedding.
-        whole_only = any(label.any_part for label in self.task.labels)
         for note, view in zip(notes, fit.voter.probabilities(vectors), strict=True):
             if note.id in self._reviewed and fit.review_held_out is not None:
                 view = fit.review_held_out[self._reviewed[note.id]]
-            if not (whole_only and self.scoring.embedded_parts(note.text_id) > 1):
+            # One decisive sentence is lost in a long note's mean embedding.
+            if not (self.task.has_any_part and self.scoring.embedded_parts(note.text_id) > 1):
                 self._voters[note.id] = view
 
     @property

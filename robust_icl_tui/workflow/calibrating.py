@@ -115,8 +115,9 @@ class Calibrator:
     def _read(self, prompt_id: int, text_ids: Sequence[int]) -> dict[int, Floats]:
         pairs = [(prompt_id, text_id) for text_id in text_ids]
         found = self._scoring.scores(pairs, self._scoring.telling("Calibrating a prompt"))
+        task = self._scoring.standing(prompt_id).prompt.task
         return {
-            pair[1]: scores.log_probs.mean(axis=0).astype(float)
+            pair[1]: np.log(Lens().probabilities(scores, task))
             for pair in pairs
             if isinstance(scores := found[pair], Scores)
         }

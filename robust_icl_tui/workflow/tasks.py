@@ -30,7 +30,8 @@ def change_task(store: Store, task: Task) -> Task:
                 )
         if task == old:
             return task
-        if wording.instruction(task) == wording.instruction(old):
+        same_words = wording.instruction(task) == wording.instruction(old)
+        if same_words and task.has_any_part == old.has_any_part:
             store.state.amend_task(task)  # the model reads the same, so its scores still hold
         else:
             store.state.set_task(task)

@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,9 +12,10 @@ def words(text):
     return len(text.split())
 
 
-@given(st.text("ab .\n。", min_size=1, max_size=300), st.integers(1, 40))
-def test_parts_cover_the_whole_text_within_the_limit(text, limit):
-    spans = parts.split(text, limit, len)
+@pytest.mark.parametrize("split", [parts.split, parts.sentences])
+@given(st.text("ab .\n。", min_size=1, max_size=300), st.integers(1, 100))
+def test_parts_cover_the_whole_text_within_the_limit(split, text, limit):
+    spans = split(text, limit, len)
     assert "".join(text[start:end] for start, end in spans) == text
     assert all(0 < end - start <= limit for start, end in spans)
     assert all(first[1] == second[0] for first, second in pairwise(spans))
@@ -22,6 +24,16 @@ def test_parts_cover_the_whole_text_within_the_limit(text, limit):
 def test_parts_end_at_sentences():
     text = "One two three four. " * 30
     assert all(text[:end].endswith(". ") for _, end in parts.split(text, 18, words))
+
+
+def test_each_sentence_is_a_part_and_keeps_its_heading():
+    pieces = [
+        "Family history:\nHer father was seen by Dr. Grey and died of a stroke at sixty. ",
+        "She denies chest pain, breathlessness, fainting and any swelling of the legs.\n\n",
+        "Plan: none.",
+    ]
+    text = "".join(pieces)
+    assert [text[start:end] for start, end in parts.sentences(text, 100, words)] == pieces
 
 
 def test_only_the_long_examples_are_shortened():

@@ -104,10 +104,24 @@ def test_more_branches_than_sequences_are_scored_in_turns(real, monkeypatch):
 def test_a_long_note_is_read_in_parts_and_long_examples_are_shortened(real):
     long = Text.of("The patient rested comfortably overnight and had no complaints. " * 600)
     renderer = Renderer(real.model)
-    passes, spans = renderer.passes(Prompt(TASK, ((long, 0),) * 10), long), renderer.spans(long)
+    prompt = Prompt(TASK, ((long, 0),) * 10)
+    passes, spans = renderer.passes(prompt, long), renderer.spans(prompt, long)
     assert len(passes) == len(spans) > 10
     assert (spans[0][0], spans[-1][1]) == (0, len(long.body))
     assert all(len(one.prefix) < EXAMPLES + 100 and len(one.suffix) < WHOLE_NOTE for one in passes)
+
+
+@pytest.mark.parametrize("place", [0, 60, 120])
+def test_a_decisive_sentence_is_read_alone_where_any_part_suffices(real, place):
+    prompt = Prompt(Task("Did she fall?", (Label("yes", any_part=True), Label("no"))))
+    decisive = "She slipped in the bathroom at night and was found lying on the floor. "
+    sentences = ["The patient rested comfortably overnight and had no complaints. "] * 120
+    sentences.insert(place, decisive)
+    renderer, note = Renderer(real.model), Text.of("".join(sentences))
+    passes = renderer.passes(prompt, note)
+    assert len(passes) == 121
+    assert [passes[place]] == renderer.passes(prompt, Text.of(decisive))
+    assert len(renderer.passes(prompt, Text.of("".join(sentences[:5])))) == 1
 
 
 def test_own_choices_are_scored_and_a_bad_note_spoils_no_other(real):

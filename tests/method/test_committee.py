@@ -71,8 +71,15 @@ def test_a_paired_shift_removes_the_lean_that_the_anchor_lacks():
 def test_one_part_suffices_only_for_a_label_marked_so(place):
     parts = np.array([[0.1, 0.9]] * 3)
     parts[place] = [0.8, 0.2]
-    assert pool_parts(parts, np.ones(3), np.array([True, False])).tolist() == [0.8, 0.2]
+    assert pool_parts(parts, np.ones(3), np.array([True, False])) == pytest.approx([0.8, 0.2])
     assert pool_parts(parts, np.ones(3), np.zeros(2, bool)) == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_a_part_that_only_leans_to_such_a_label_lowers_the_confidence():
+    parts = np.array([[0.01, 0.9, 0.09]] * 99 + [[0.45, 0.3, 0.25]])
+    pooled = pool_parts(parts, np.ones(100), np.array([True, False, False]))
+    assert pooled.argmax() == 1
+    assert pooled[0] / pooled[1] == pytest.approx(0.45 / 0.55)
 
 
 @pytest.mark.parametrize("able", ["committee", "voter"])

@@ -123,6 +123,16 @@ def test_one_decisive_sentence_decides_a_long_note(project, tmp_path, strategy, 
     assert project.note("long").label == 2
 
 
+def test_long_notes_are_read_again_once_any_part_suffices(project):
+    project.predict()
+    before = project.store.state.task_id()
+    heart, lung, skin = project.task.labels
+    project.change_task(replace(project.task, labels=(heart, replace(lung, share=0.3), skin)))
+    assert project.store.state.task_id() == before
+    project.change_task(replace(project.task, labels=(heart, replace(lung, any_part=True), skin)))
+    assert project.store.state.task_id() > before
+
+
 def test_a_vote_that_another_process_outdates_is_not_saved(project):
     def meddle(doing, done, total):
         if doing == "Predicting" and project.sources()[0].verdict != "excluded":
