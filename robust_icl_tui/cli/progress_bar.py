@@ -25,7 +25,7 @@ class ProgressBar:
             console=console,
             transient=True,
             refresh_per_second=4,
-            speed_estimate_period=300,
+            speed_estimate_period=1800,  # new prompts stall the count for minutes at a time
             disable=not console.is_terminal,
         )
         self._tasks: dict[str, rich.TaskID] = {}
