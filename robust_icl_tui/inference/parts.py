@@ -8,7 +8,8 @@ from robust_icl_tui.inference.interface import Span
 Count = Callable[[str], int]
 """The number of tokens in a string."""
 
-_BREAKS = (re.compile(r"(?<=[.!?。])\s+|\n+"), re.compile(r"\s+"))
+_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
+_BREAKS = (_SENTENCE_END, re.compile(r"\s+"))
 _SHORTEST_SENTENCE = 60
 """Characters. A heading, a "Dr." or a "No." means little alone, and stays with what follows."""
 
@@ -29,7 +30,7 @@ def sentences(text: str, limit: int, count: Count) -> list[Span]:
     spans = []
     start = 0
     while start < len(text):
-        found = _BREAKS[0].search(text, start + _SHORTEST_SENTENCE)
+        found = _SENTENCE_END.search(text, start + _SHORTEST_SENTENCE)
         end = found.end() if found else len(text)
         spans += [(start + a, start + b) for a, b in split(text[start:end], limit, count)]
         start = end

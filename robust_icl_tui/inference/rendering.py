@@ -67,7 +67,7 @@ class Renderer:
             raise InputError("Its choices alone are too long for the model. Shorten them.")
         if self._model.count(text.body) <= room:
             return ((0, len(text.body)),)
-        # A small model overlooks one sentence among many, even among five.
+        # Half-size parts at most: a small model overlooks one sentence even among a few.
         split = parts.sentences if by_sentence else parts.split
         return tuple(split(text.body, room // 2, self._model.count))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from robust_icl_tui.method.evidence import Bools, Floats
-from robust_icl_tui.method.rowwise import TINY
+from robust_icl_tui.method.rowwise import TINY, normalized
 
 
 def pool_parts(probabilities: Floats, sizes: Floats, any_part: Bools) -> Floats:
@@ -14,4 +14,4 @@ def pool_parts(probabilities: Floats, sizes: Floats, any_part: Bools) -> Floats:
     """
     mean, best = np.average(probabilities, axis=0, weights=sizes), probabilities.max(axis=0)
     pooled = np.maximum(mean, any_part * mean.max() * best / np.maximum(1 - best, TINY))
-    return np.asarray(pooled / pooled.sum())
+    return normalized(pooled)
