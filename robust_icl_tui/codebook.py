@@ -22,6 +22,9 @@ _FIXED_COLUMNS = (
 )
 _SUFFIXES = ("status", "confidence", "evidence", "note", "date")
 _SPELLINGS = {True: ("y", "true", "1", "checked"), False: ("n", "false", "0", "unchecked")}
+_ALL_NORMAL = re.compile(
+    r"(?:is|are|was|were)\b(?!.*\b(?:not|than|to)\b).*\b(normal|unremarkable)\W*$", re.IGNORECASE
+)
 _NO_FINDING = re.compile(r"(?i)(other|no|none|not|unknown)\b")
 _COMMON_WORDS = re.compile(
     r"a|an|any|are|at|be|been|did|does|for|had|has|have|how|in|is|it|mention|note|of|on|or|patient"
@@ -98,8 +101,10 @@ class NamedTask:
     @property
     def precedence(self) -> list[int]:
         """The labels, from the one that prevails under "any" when a patient's notes differ."""
-        labels, yes = self.task.labels, self.task.find("yes")
-        return sorted(range(len(labels)), key=lambda at: (not labels[at].any_part, at != yes))
+        labels, found = self.task.labels, finding_label(self.task)
+        if is_yes_no(self.task):
+            return sorted((0, 1), key=lambda at: at != found)
+        return sorted(range(len(labels)), key=lambda at: (not labels[at].any_part, at != found))
 
 
 def parse_condition(written: str) -> Condition | None:
@@ -120,9 +125,8 @@ def with_defaults(one: NamedTask) -> NamedTask:
     for at, label in enumerate(task.labels):
         is_yes = at == task.find("yes")
         usual = (spelling for spelling in _SPELLINGS[is_yes] if task.find(spelling) is None)
-        labels.append(
-            replace(label, aliases=(*label.aliases, *usual), any_part=label.any_part or is_yes)
-        )
+        any_part = label.any_part or (is_yes and not absence_words(task))
+        labels.append(replace(label, aliases=(*label.aliases, *usual), any_part=any_part))
     rules = replace(one.rules, roll_up=one.rules.roll_up or "any")
     return replace(one, task=replace(task, labels=tuple(labels)), rules=rules)
 
@@ -150,6 +154,28 @@ def tick_box(
 
 def is_yes_no(task: Task) -> bool:
     return len(task.labels) == 2 and {task.find("yes"), task.find("no")} == {0, 1}
+
+
+def finding_label(task: Task) -> int | None:
+    """The label "yes". It is "no" where that is marked, or the question is whether all is normal.
+
+    >>> [finding_label(yes_no("q", f"Is the ECG {word}?").task) for word in ("abnormal", "normal")]
+    [0, 1]
+    """
+    yes, no = task.find("yes"), task.find("no")
+    ticked = [at for at, label in enumerate(task.labels) if label.any_part]
+    return no if is_yes_no(task) and (absence_words(task) or ticked == [no]) else yes
+
+
+def all_clear_label(task: Task) -> int | None:
+    """The label "no" of a yes/no task, unless it would say that something is wrong."""
+    return task.find("no") if is_yes_no(task) and finding_label(task) == task.find("yes") else None
+
+
+def absence_words(task: Task) -> list[str]:
+    """The last word of a question such as "Is the ECG normal?", where one sentence says "no"."""
+    found = _ALL_NORMAL.match(task.question.strip())
+    return [found[1].casefold()] if found else []
 
 
 def in_group(tasks: Sequence[NamedTask], group: str) -> list[NamedTask]:

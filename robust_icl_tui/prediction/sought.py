@@ -1,16 +1,12 @@
 """Which of a task's labels are findings: labels that one sentence is enough to give a note."""
 
-import re
-
+from robust_icl_tui.codebook import absence_words
 from robust_icl_tui.method.voters.terms import key_words
 from robust_icl_tui.task import Task, fold
 
 _AFFIRMING = {"yes", "y", "true", "1", "present", "positive", "pos", "include", "included", "case"}
 _DENYING = {"no", "n", "false", "0", "absent", "negative", "neg", "exclude", "excluded", "none"}
 _DENYING_STARTS = ("no ", "no-", "not ", "not-", "non-", "non ", "without ")
-_ALL_NORMAL = re.compile(
-    r"(?:is|are|was|were)\b(?!.*\b(?:not|than|to)\b).*\b(normal|unremarkable)\W*$", re.IGNORECASE
-)
 _MOST = 8
 
 
@@ -34,10 +30,9 @@ def is_denying(name: str) -> bool:
     return fold(name) in _DENYING or fold(name).startswith(_DENYING_STARTS)
 
 
-def absence_words(task: Task) -> list[str]:
-    """The last word of a question such as "Is the ECG normal?", where one sentence says "no"."""
-    found = _ALL_NORMAL.match(task.question.strip())
-    return [found[1].casefold()] if found else []
+def words_against(task: Task, label: int) -> list[str]:
+    """The question's words that speak against a label, as "normal" does against "no"."""
+    return absence_words(task) if is_denying(task.names[label]) else []
 
 
 def reads_sentences(task: Task) -> bool:
@@ -48,8 +43,8 @@ def reads_sentences(task: Task) -> bool:
 def question_words(task: Task, label: int) -> list[str]:
     """The words in which the task asks for a label."""
     own = task.labels[label]
-    if is_denying(own.name) and (absence := absence_words(task)):
-        return [word for word in key_words(task.question) if word not in absence]
+    if against := words_against(task, label):
+        return [word for word in key_words(task.question) if word not in against]
     if fold(own.name) in _AFFIRMING or len(sought_labels(task)) == 1:
         return key_words(task.question) or key_words(f"{own.name} {own.description}")
     return [] if fold(own.name) in _DENYING else key_words(own.name)

@@ -15,11 +15,10 @@ from robust_icl_tui.method.voters.splitting import Span
 from robust_icl_tui.prediction.project_corpus import DOING, ProjectCorpus
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.sought import (
-    absence_words,
-    is_denying,
     question_words,
     reads_sentences,
     sought_labels,
+    words_against,
 )
 from robust_icl_tui.store.predictions import Answer
 from robust_icl_tui.task import Task
@@ -137,7 +136,7 @@ def _embeddings(scoring: Scoring, texts: ProjectCorpus, task: Task, rows: Ints) 
 
 def _cues(scoring: Scoring, texts: ProjectCorpus, task: Task, label: int, embed: bool) -> Cues:
     others = [term for at, one in enumerate(task.labels) if at != label for term in one.terms]
-    others += absence_words(task) if is_denying(task.names[label]) else []
+    others += words_against(task, label)
     cues = find_cues(texts.corpus, task.labels[label].terms, question_words(task, label), others)
     if embed:
         _embed_query(scoring, task, label)

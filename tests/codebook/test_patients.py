@@ -43,9 +43,17 @@ def test_notes_roll_up(blank, rule, written, expected):
     assert (label, status, note and -note.id) == expected
 
 
+@pytest.mark.parametrize("first_asked", ["Is the report normal?", "Is the report abnormal?"])
+def test_one_abnormal_report_decides_a_patient(blank, first_asked):
+    one = yes_no("normal", first_asked)
+    one = replace(one, task=replace(one.task, question="Is the report normal?"))
+    normal = replace(blank, id=1, status="reviewed", review_label=one.task.find("yes"))
+    abnormal = replace(blank, id=2, status="predicted", suggestion=one.task.find("no"))
+    assert roll_up(one, [normal, abnormal]) == (one.task.find("no"), "predicted", abnormal)
+
+
 @pytest.fixture
 def blank():
-
     rest = dict.fromkeys(("review_label", "reviewer", "reviewed_at"))
     return Note(0, "", 0, Text.of(""), "P", "", {}, "pending", False, "", False, False, **rest)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.codebook import yes_no
 from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.task import Label
 from robust_icl_tui.workflow.finish.proposals import propose
@@ -20,3 +21,10 @@ def test_before_any_answer_the_one_marked_label_is_sought(tmp_path, engine, labe
     with Project.create(tmp_path / "p.db", "Which?", labels, engine=engine) as project:
         project.add_notes(fakes.notes_file(tmp_path, 10))
         assert propose(project.store) == goal
+
+
+def test_the_abnormal_reports_are_sought(tmp_path, engine):
+    codebook = [yes_no("normal", "Is the report normal?", ["normal"])]
+    with Project.create(tmp_path / "p.db", codebook=codebook, engine=engine) as project:
+        project.add_notes(fakes.notes_file(tmp_path, 10))
+        assert propose(project.store) == Goal(0.9, project.task.find("no"))

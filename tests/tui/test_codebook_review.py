@@ -150,6 +150,18 @@ async def test_thirty_tasks_are_confirmed_only_as_far_as_they_were_shown(drive, 
         assert len(answers(project, "r1")) == 1
 
 
+async def test_no_to_the_rest_does_not_call_a_report_abnormal(drive, study):
+    project = study([CODEBOOK[0], yes_no("normal", "Is the report normal?")])
+    predict(project, effusion="yes no", normal="no yes")
+    async with drive(project) as ui:
+        await ui.sees("Note r0")
+        await ui.press("c")
+        await ui.sees("Found: effusion, normal = no")
+        await ui.press("minus")
+        await ui.sees("1 to answer")
+    assert answers(project, "r1") == {"effusion": "no"}
+
+
 async def test_a_suggestion_that_has_just_changed_holds_back_the_page(drive, project, monkeypatch):
     monkeypatch.setattr(sheet_page, "NOTICE_SECONDS", 60)
     async with drive(project) as ui:

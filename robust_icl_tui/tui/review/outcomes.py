@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from textual.content import Content
 
-from robust_icl_tui.codebook import is_yes_no
+from robust_icl_tui.codebook import all_clear_label
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.answers import is_finding, name_of
 from robust_icl_tui.words import count
@@ -28,7 +28,7 @@ def saved(seen: Sheet, now: Sheet, task_ids: Collection[int], *, named: bool) ->
     if len(rows) != 1:
         found = [row for row in rows if is_finding(row.task.task, row.note.review_label)]
         names = ", ".join(name_of(row.task).plain + _unless_yes(row) for row in found)
-        words = Content(f"{count(len(rows), 'answer')} saved") + line(names and f". Yes to {names}")
+        words = Content(f"{count(len(rows), 'answer')} saved") + line(names and f". Found: {names}")
         return about(now, "✓", words, "$success")
     [row] = rows
     was, words = before[row.task.id], line(answer(row), 40, "bold")
@@ -45,7 +45,7 @@ def saved(seen: Sheet, now: Sheet, task_ids: Collection[int], *, named: bool) ->
 
 
 def _unless_yes(row: SheetRow) -> str:
-    return "" if is_yes_no(row.task.task) else f" {answer(row)}"
+    return "" if all_clear_label(row.task.task) is not None else f" = {answer(row)}"
 
 
 def stands(row: SheetRow) -> Content:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from robust_icl_tui.codebook import is_yes_no
+from robust_icl_tui.codebook import all_clear_label
 from robust_icl_tui.tui.review import outcomes
 from robust_icl_tui.tui.review.sheet_page import SheetPage
 from robust_icl_tui.tui.review.suggestion import not_asked
@@ -80,11 +80,14 @@ class VerdictPage(SheetPage):
             self._answer(self.view.sheet, answers, onward=True)
 
     def action_deny_rest(self) -> None:
-        rows = [row for row in self.view.on_screen if row.is_open and is_yes_no(row.task.task)]
-        if not rows:
-            self.say("No yes/no question on screen is open.")
+        noes = {
+            row.task.id: label
+            for row in self.view.on_screen
+            if row.is_open and (label := all_clear_label(row.task.task)) is not None
+        }
+        if not noes:
+            self.say("No open question on screen asks for a finding.")
         elif self.view.sheet and self._is_steady():
-            noes = {row.task.id: row.task.task.find("no") for row in rows}
             self._answer(self.view.sheet, noes, onward=True)
 
     def action_wrong(self) -> None:

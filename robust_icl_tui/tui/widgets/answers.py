@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from robust_icl_tui.codebook import NamedTask, is_yes_no
+from robust_icl_tui.codebook import NamedTask, finding_label, is_yes_no
 from robust_icl_tui.task import Task
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.workflow.codebook.sheet import SheetRow
@@ -15,7 +15,7 @@ def name_of(task: NamedTask) -> Content:
 def is_finding(task: Task, label: int | None) -> bool:
     if label is None or not task.answer_set.classes:
         return False
-    return task.labels[label].any_part or (is_yes_no(task) and label == task.find("yes"))
+    return label == finding_label(task) if is_yes_no(task) else task.labels[label].any_part
 
 
 def written(task: Task, name: str, label: int | None, *, confirmed: bool) -> Content:

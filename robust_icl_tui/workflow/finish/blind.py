@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from robust_icl_tui.codebook import all_clear_label
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
@@ -21,8 +22,8 @@ class DrawnTask:
 
     @property
     def no(self) -> int | None:
-        """Its label for "no", if it is a yes/no question."""
-        return self.task.find("no") if len(self.task.labels) == 2 else None
+        """Its label for "no", if that says that nothing was found."""
+        return all_clear_label(self.task)
 
 
 @dataclass(frozen=True)

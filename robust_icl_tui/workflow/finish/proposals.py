@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from robust_icl_tui.method.audit.goal import Goal
+from robust_icl_tui.prediction.sought import sought_labels
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.finish.goals import USUAL_ERROR, USUAL_SENSITIVITY, By
 from robust_icl_tui.workflow.finish.standing import Standing, read_standing
@@ -32,9 +33,8 @@ def rarer_label(store: Store) -> tuple[int | None, bool]:
     labels = np.where(units.read, units.answer, units.label)
     counts = np.bincount(labels[labels != NONE], minlength=len(task.labels))
     counts = counts[: len(task.labels)]
-    with_terms = [at for at, label in enumerate(task.labels) if label.terms]
-    marked = (at for at, label in enumerate(task.labels) if label.any_part)
-    finding = next(marked, with_terms[0] if len(with_terms) == 1 else None)
+    sought = sought_labels(task)
+    finding = sought[0] if len(sought) == 1 or task.has_any_part else None
     commonest, second, *_ = np.argsort(-counts, kind="stable").tolist()
     # Until something has been learned, the predictions say little of how rare a label is.
     if units.read.sum() + sum(store.examples.counts().values()) < _LEAST_TOLD:
