@@ -16,6 +16,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+
 from robust_icl_tui import Project
 from robust_icl_tui.codebook import yes_no
 from robust_icl_tui.prediction.scoring import Scoring
@@ -23,7 +25,7 @@ from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
 
 APP = [sys.executable, "-m", "robust_icl_tui"]
-ROUNDS = 20
+ROUNDS = 40
 READING_SECONDS = 1.5
 STYLE = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
 CONFIRM = ("confirm", b"c", r"✓ \S+: ")
@@ -101,6 +103,7 @@ def time_screens(path: Path, *, several: bool, options: list[str]) -> dict[str, 
             app.terminate()
     for name, times in presses.items():
         seconds[f"{name}: median of {len(times)}"] = statistics.median(times)
+        seconds[f"{name}: 95th percentile"] = float(np.percentile(times, 95))
         seconds[f"{name}: slowest"] = max(times)
     return seconds
 

@@ -5,10 +5,13 @@ import os
 import pickle
 import queue
 import signal
+import sys
 import threading
 import traceback
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import psutil
 
 from robust_icl_tui.discretion import forbid_core_dumps
 from robust_icl_tui.errors import ModelError, RobustIclError
@@ -18,6 +21,7 @@ from robust_icl_tui.inference.interface import OutOfMemoryError
 
 def serve() -> None:
     forbid_core_dumps()
+    _lower_priority()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what libraries print must not enter the replies
@@ -37,6 +41,14 @@ def serve() -> None:
             reply = _explained(error)
         pickle.dump(reply, replies)
         replies.flush()
+
+
+def _lower_priority() -> None:
+    """A model takes every core, and no key should wait for one. Later threads inherit this."""
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
 
 
 def _explained(error: Exception) -> ModelError:

@@ -1,6 +1,6 @@
 """Suggestions and evidence for all of a task's notes, with no language model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from robust_icl_tui.prediction.voters import FittedVoters, count_unembedded, emb
 from robust_icl_tui.store.store import Store
 
 SENTENCES_KEPT = 3
-_STORED_AT_ONCE = 1000  # a key that saves a review waits for one such transaction
+_STORED_AT_ONCE = 500  # a key that saves a review waits for one such transaction
 _FRESH = "suggested"
 
 
@@ -46,7 +46,8 @@ def refresh(scoring: Scoring, *, embed: bool = True, final: bool = False) -> Sug
     held = np.isin(text_ids, voters.texts.text_ids)  # one may have been erased meanwhile
     note_ids, text_ids = note_ids[held], text_ids[held]
     answer = final or (settings.strategy == "auto" and bool(voters.ensemble.voters.names))
-    found = _store(store, voters, stamp[0], note_ids, text_ids, final if answer else None)
+    tell = scoring.telling("Suggesting")
+    found = _store(store, voters, stamp[0], note_ids, text_ids, final if answer else None, tell)
     store.task_state.set(_FRESH, stamp)
     return Suggested(stamp[0], note_ids, found)
 
@@ -67,18 +68,20 @@ def _store(
     note_ids: Ints,
     text_ids: Ints,
     final: bool | None,
+    tell: Callable[[int, int], None] = lambda done, total: None,
 ) -> Floats:
     lessons, ensemble = store.reviews.lessons(), voters.ensemble
     known = dict(zip(lessons.text_ids.tolist(), lessons.labels.tolist(), strict=True))
     shares, right = ensemble.shares(), ensemble.right()
     probabilities = []
     for start in range(0, len(note_ids), _STORED_AT_ONCE):
+        tell(start, len(note_ids))
         ids, texts = (own[start : start + _STORED_AT_ONCE].tolist() for own in (note_ids, text_ids))
         found = voters.read(texts, SENTENCES_KEPT, known)
         probabilities.append(found.probabilities)
         spans, sizes = voters.texts.corpus.spans[found.places], (found.places >= 0).sum(axis=1)
         rows = zip(ids, found.spoken_for.tolist(), spans, sizes.tolist(), strict=True)
-        with store.write():
+        with store.db.write_unsynced():  # the next refit would make them again
             if store.log.upheaval() > revision:
                 continue
             if final is not None:

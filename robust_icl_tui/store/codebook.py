@@ -1,13 +1,15 @@
 """The project's tasks: their names, their order and their rules."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from robust_icl_tui.codebook import NamedTask, Rules, ancestors, grouped
 from robust_icl_tui.store.connection import Connection, ids
-from robust_icl_tui.store.wordings import Wordings
+from robust_icl_tui.store.wordings import parse_wording
 
 FIRST_TASK = 1
+_rules = lru_cache(256)(Rules.from_json)
 
 
 class TaskRow(NamedTuple):
@@ -59,14 +61,13 @@ class Codebook:
             )
 
     def _select(self, where: str, value: int) -> list[NamedTask]:
-        rows = self._db.rows(
-            "SELECT id, name, retired, rules, (SELECT max(id) FROM wordings WHERE task_id = t.id) "
-            f"FROM tasks t WHERE {where} ORDER BY position",
+        rows = self._db.rows_at_once(
+            "position, id, name, retired, rules, "
+            "(SELECT body FROM wordings WHERE task_id = t.id ORDER BY id DESC LIMIT 1)",
+            f"FROM tasks t WHERE {where}",
             value,
         )
         return [
-            NamedTask(
-                name, Wordings(self._db, id).get(last), Rules.from_json(rules), id, bool(gone)
-            )
-            for id, name, gone, rules, last in rows
+            NamedTask(name, parse_wording(body), _rules(rules), id, bool(gone))
+            for _, id, name, gone, rules, body in sorted(rows)
         ]

@@ -8,10 +8,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from robust_icl_tui.errors import PassphraseError, ProjectError
@@ -19,6 +22,7 @@ from robust_icl_tui.errors import PassphraseError, ProjectError
 _HEADER = b"SQLite format 3\0"
 PAGE = 4096
 _WAIT_SECONDS = 60
+_ROWS_AT_ONCE = 100
 _OLDEST_SQLITE = (3, 37)  # the first with STRICT tables
 _IN_USE_BYTE = 128
 """Of the `-shm` file. Each process that has the database open holds a shared lock on it."""
@@ -233,6 +237,16 @@ class Connection:
         with self.explained():
             return self.db.execute(sql, parameters).fetchall()
 
+    def rows_at_once(self, columns: str, rest: str, *parameters: Any) -> list[Any]:
+        """`rows` in no order and with no blobs. See `many_at_once`: each row costs as much."""
+        sql = f"SELECT json_group_array(json_array({columns})) {rest}"
+        return list(json.loads(self.value(sql, *parameters)))
+
+    def integers(self, column: str, rest: str, *parameters: Any) -> NDArray[np.int64]:
+        """`rows_at_once` for one column of whole numbers, with no object for each."""
+        listed = self.value(f"SELECT group_concat({column}) {rest}", *parameters)
+        return np.fromstring(listed or "", np.int64, sep=",")
+
     def column(self, sql: str, *parameters: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
 
@@ -248,6 +262,18 @@ class Connection:
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.write():
             self.db.conn.executemany(sql, rows)
+
+    def many_at_once(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """`many` for a statement with `{rows}` in the place of a VALUES clause.
+
+        Each statement gives up the interpreter's lock, and must win it back from a busy thread
+        while it holds the file's. So few are run.
+        """
+        with self.write():
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                block = rows[start : start + _ROWS_AT_ONCE]
+                marks = ", ".join([f"({', '.join('?' * len(block[0]))})"] * len(block))
+                self.run(sql.replace("{rows}", f"VALUES {marks}"), *chain.from_iterable(block))
 
     def empty_log(self) -> bool:
         """Move the log's pages into the file. False if another connection holds that up."""

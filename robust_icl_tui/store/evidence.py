@@ -23,11 +23,12 @@ class Deciding:
 
     def put(self, rows: Iterable[tuple[int, int, NDArray[np.int32]]]) -> None:
         """Each is a note, a label and (sentences, 2) spans. A note that has gone is passed over."""
-        self._db.many(
-            "INSERT INTO evidence SELECT id, ?, ?, ? FROM notes WHERE id = ? ON CONFLICT DO UPDATE "
+        self._db.many_at_once(
+            f"INSERT INTO evidence SELECT id, {self._task_id:d}, column2, column3 "
+            "FROM ({rows}) CROSS JOIN notes WHERE id = column1 ON CONFLICT DO UPDATE "
             "SET label = excluded.label, spans = excluded.spans "
             "WHERE label != excluded.label OR spans != excluded.spans",
-            ((self._task_id, label, own.astype("<i4").tobytes(), id) for id, label, own in rows),
+            [(id, label, own.astype("<i4").tobytes()) for id, label, own in rows],
         )
 
     def ranked(self, note_ids: Iterable[int]) -> dict[int, Ranked]:

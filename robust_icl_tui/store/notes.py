@@ -158,9 +158,10 @@ class Notes:
     def awaiting(self, note_ids: Iterable[int]) -> dict[int, float]:
         """Those of these notes that are in the queue, each with 1 - its confidence, or 0."""
         return dict(
-            self._db.rows(
-                "SELECT n.id, ifnull(1 - confidence, 0) FROM json_each(?) j "
-                f"CROSS JOIN {self._states} n ON n.id = j.value WHERE {self._awaits()}",
+            self._db.rows_at_once(
+                "n.id, ifnull(1 - confidence, 0)",
+                f"FROM json_each(?) j CROSS JOIN {self._states} n ON n.id = j.value "
+                f"WHERE {self._awaits()}",
                 ids(note_ids),
             )
         )

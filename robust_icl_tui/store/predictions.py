@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -101,9 +102,10 @@ class Predictions:
 
         A prediction that was final stays so, unless it is stale.
         """
+        task_id = self._task_id
         with self._db.write():
-            rows = self._db.rows(
-                f"SELECT n.id, p.model != '{NO_MODEL}', ? OR status = 'predicted' "
+            rows = self._db.rows_at_once(
+                f"n.id, p.model != '{NO_MODEL}', ? OR status = 'predicted'",
                 f"FROM json_each(?) j CROSS JOIN {self._states} n ON n.id = j.value "
                 "LEFT JOIN predictions p ON p.note_id = n.id AND p.task_id = n.task_id "
                 "WHERE review_id ISNULL "
@@ -121,17 +123,17 @@ class Predictions:
             self._db.run(
                 f"DELETE FROM predictions WHERE note_id {_AMONG} AND {self._own}", ids(voted)
             )
-            self._db.many(
+            self._db.many_at_once(
                 "INSERT INTO predictions (note_id, task_id, model, label, confidence, "
                 "probabilities, voter_labels, revision, spans, part, provisional) "
-                f"VALUES (?, ?, '{NO_MODEL}', ?, ?, ?, ?, ?, '[]', 0, ?) ON CONFLICT DO UPDATE SET "
+                "{rows} ON CONFLICT DO UPDATE SET "
                 "label = excluded.label, confidence = excluded.confidence, stale = 0, "
                 "probabilities = excluded.probabilities, voter_labels = excluded.voter_labels, "
                 "revision = excluded.revision, provisional = excluded.provisional",
-                (
-                    (id, self._task_id, *_columns(answers[id]), revision, not is_final)
+                [
+                    (id, task_id, NO_MODEL, *_columns(answers[id]), revision, "[]", 0, not is_final)
                     for id, _, is_final in rows
-                ),
+                ],
             )
 
     def probabilities(self) -> dict[int, bytes]:
@@ -250,4 +252,10 @@ def _columns(answer: Answer | None) -> tuple[int | float | bytes | str | None, .
     if answer is None:
         return None, None, None, "{}"
     confidence = float(answer.probabilities[answer.label])
-    return answer.label, confidence, _pack(answer.probabilities), json.dumps(answer.voter_labels)
+    voter_labels = _to_json(tuple(answer.voter_labels.items()))
+    return answer.label, confidence, _pack(answer.probabilities), voter_labels
+
+
+@lru_cache(1024)  # few combinations occur, and a refit stores one for every note
+def _to_json(voter_labels: tuple[tuple[str, int], ...]) -> str:
+    return json.dumps(dict(voter_labels))

@@ -53,11 +53,9 @@ class Texts:
     def of_notes(self, among: Iterable[int] | None = None) -> NDArray[np.int64]:
         """(2, notes) Each note's id, in order, and that of its text."""
         where = "" if among is None else "WHERE id IN (SELECT value FROM json_each(?))"
-        rows = self._db.rows(
-            f"SELECT id, text_id FROM notes {where} ORDER BY id",
-            *(() if among is None else (ids(among),)),
-        )
-        return np.array(rows, np.int64).reshape(-1, 2).T
+        values = () if among is None else (ids(among),)
+        pairs = self._db.integers("(id << 32) + text_id", f"FROM notes {where}", *values)
+        return np.array(np.divmod(np.sort(pairs), 1 << 32))
 
     def sample(self, count: int, seed: int, *, of_examples: bool = False) -> list[tuple[int, int]]:
         """The ids and sizes of texts from all over the notes, or all over the examples."""

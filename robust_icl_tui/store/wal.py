@@ -5,7 +5,6 @@ header's `user_version`: half of it random, and half a checksum of the stamp bef
 if it holds the file's header, or if its first header follows the file's.
 """
 
-import os
 import secrets
 import struct
 import tempfile
@@ -54,15 +53,14 @@ def salt(log: Path) -> bytes:
 
 def read(log: Path) -> Contents:
     first, headers, committed = b"", set(), False
-    with suppress(FileNotFoundError, struct.error), log.open("rb", buffering=0) as file:
+    # The buffer is large, because each call to the system lets a busy thread take its turn.
+    with suppress(FileNotFoundError, struct.error), log.open("rb", buffering=1 << 22) as file:
         size, current = _LOG_HEADER.unpack(file.read(_LOG_HEADER.size))
         while True:
             number, commit, frame_salt = _FRAME_HEADER.unpack(file.read(_FRAME_HEADER.size))
             if frame_salt != current:
                 break
-            if number != 1:
-                file.seek(size, os.SEEK_CUR)
-            elif len(page := file.read(size)) == size:
+            if len(page := file.read(size)) == size and number == 1:
                 first = first or page
                 headers.add(page[:HEADER])
             committed = committed or bool(commit)

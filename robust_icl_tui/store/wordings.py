@@ -16,12 +16,12 @@ class Wordings:
         return int(self._db.value("SELECT max(id) FROM wordings WHERE task_id = ?", self._task_id))
 
     def get(self, wording_id: int) -> Task:
-        return _task(self._db.value("SELECT body FROM wordings WHERE id = ?", wording_id))
+        return parse_wording(self._db.value("SELECT body FROM wordings WHERE id = ?", wording_id))
 
     def since(self, wording_id: int) -> list[Task]:
         """That wording and the later ones, in order."""
         later = "SELECT body FROM wordings WHERE task_id = ? AND id >= ? ORDER BY id"
-        return [_task(body) for body in self._db.column(later, self._task_id, wording_id)]
+        return list(map(parse_wording, self._db.column(later, self._task_id, wording_id)))
 
     def add(self, task: Task) -> int:
         body = json.dumps(asdict(task))
@@ -34,7 +34,7 @@ class Wordings:
 
 
 @lru_cache(256)
-def _task(body: str) -> Task:
+def parse_wording(body: str) -> Task:
     fields = json.loads(body)
     labels = (
         Label(**label | {key: tuple(label.get(key, ())) for key in ("aliases", "terms")})

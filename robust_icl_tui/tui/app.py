@@ -135,6 +135,8 @@ class RobustIclApp(Shell):
 
     def post_message(self, message: Message) -> bool:
         self.keyboard.hear(message)
+        if isinstance(message, events.Key) and (assistant := self.assistant):
+            assistant.give_way()
         return super().post_message(message)
 
     def simulate_key(self, key: str) -> None:
@@ -254,6 +256,7 @@ def run(project: Project | None, *, path: Path, model: str | None, hardware: Har
     # Each query gives up the interpreter's lock, and would wait 5 ms to get it from a busy thread.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # a full collection would walk every imported module while a key waits
+    gc.set_threshold(20_000)  # or a refit's short-lived objects bring one on every two seconds
     try:
         app.run()
     finally:

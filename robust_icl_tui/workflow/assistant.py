@@ -21,6 +21,7 @@ from robust_icl_tui.workflow.upkeep import erasing
 
 LOOK_AHEAD = 6
 """How many notes, the one on screen among them, are worth keeping ready."""
+_KEY_SECONDS = 0.12
 _POLL_SECONDS = 2.0  # another process may change the project
 
 
@@ -84,6 +85,7 @@ class Assistant:
         self._due: dict[int, int] = {}
         self._turn: Turn | None = None
         self._done = 0
+        self._held_until = 0.0
         self._suggester = Suggester(
             open_store, lambda task_id: tell(Changed(task_id)), lambda error: tell(Failed(error))
         )
@@ -100,6 +102,11 @@ class Assistant:
         self._wanted = Wanted(list(note_ids), task_id, alone)
         self._suggester.look(task_id)
         self._wake.set()
+
+    def give_way(self) -> None:
+        """Leave the interpreter and the file to the screen for as long as a key takes."""
+        self._held_until = time.monotonic() + _KEY_SECONDS
+        self._suggester.hold_until(self._held_until)
 
     def predict_all(self, wanted: bool = True) -> None:
         """Start or stop predicting every note, whenever nothing is more urgent."""
@@ -125,6 +132,7 @@ class Assistant:
         agenda: Agenda | None = None
         erasure = -1
         while not self._stopping:
+            self._wait_for_screen()
             self._wake.clear()
             try:
                 if not self._resting:
@@ -226,8 +234,12 @@ class Assistant:
     def _progress(self, doing: str, done: int, total: int) -> None:
         self._announce_model()
         self._tell(Working(doing, done, total))
+        self._wait_for_screen()
         if self._stopping:
             raise Interrupted
+
+    def _wait_for_screen(self) -> None:
+        time.sleep(max(self._held_until - time.monotonic(), 0))
 
     def _announce_model(self) -> None:
         if self._model is None and self._engine and self._engine.loaded:

@@ -68,6 +68,7 @@ class Suggester:
         """Set once every task has had its first refit."""
         self._engine: Engine | None = None
         self._focus: int | None = None
+        self._held_until = 0.0
         self._wake, self._stop = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._serve, name="suggester", daemon=True)
         self._thread.start()
@@ -80,6 +81,10 @@ class Suggester:
     def look(self, focus: int | None) -> None:
         self._focus = focus
         self._wake.set()
+
+    def hold_until(self, moment: float) -> None:
+        """Stand still at the next chance, outside any transaction."""
+        self._held_until = moment
 
     def close(self) -> None:
         self._stop.set()
@@ -123,5 +128,5 @@ class Suggester:
         return task_id is not None
 
     def _progress(self, *_: object) -> None:
-        if self._stop.is_set():
+        if self._stop.wait(max(self._held_until - time.monotonic(), 0)):
             raise Interrupted

@@ -143,9 +143,10 @@ CREATE TABLE seats (
 ) STRICT;
 INSERT INTO seats SELECT 1, * FROM old_seats;
 
+-- A task's rows lie together: in the order of notes, each refit would rewrite every page.
 CREATE TABLE predictions (
-    note_id INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE,
-    task_id INTEGER NOT NULL REFERENCES tasks,
+    note_id INTEGER NOT NULL,
+    task_id INTEGER NOT NULL,
     model TEXT NOT NULL,  -- SHA-256 of the model's file
     label INTEGER,
     confidence REAL,
@@ -158,7 +159,8 @@ CREATE TABLE predictions (
     provisional INTEGER NOT NULL,
     failure TEXT,
     stale INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (note_id, task_id)
+    PRIMARY KEY (task_id, note_id),
+    FOREIGN KEY (note_id, task_id) REFERENCES items ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
 INSERT INTO predictions
 SELECT
@@ -175,7 +177,7 @@ CREATE TABLE votes (
     label INTEGER NOT NULL,
     probability REAL NOT NULL,
     PRIMARY KEY (note_id, task_id, position),
-    FOREIGN KEY (note_id, task_id) REFERENCES predictions ON DELETE CASCADE
+    FOREIGN KEY (note_id, task_id) REFERENCES predictions (note_id, task_id) ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX votes_by_prompt ON votes (prompt_id);
 INSERT INTO votes SELECT note_id, 1, position, prompt_id, label, probability FROM old_votes;
@@ -189,7 +191,7 @@ CREATE TABLE pulls (
     label INTEGER NOT NULL,
     reward INTEGER CHECK (reward BETWEEN 0 AND 1000000),
     PRIMARY KEY (note_id, task_id, position, source_id),
-    FOREIGN KEY (note_id, task_id) REFERENCES predictions ON DELETE CASCADE
+    FOREIGN KEY (note_id, task_id) REFERENCES predictions (note_id, task_id) ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
 INSERT INTO pulls SELECT note_id, 1, position, source_id, label, reward FROM old_pulls;
 CREATE TRIGGER pull_made AFTER INSERT ON pulls BEGIN

@@ -9,13 +9,14 @@ CREATE TABLE sentence_embeddings (
 ) STRICT;
 CREATE INDEX sentence_embeddings_by_text ON sentence_embeddings (text_id);
 
--- The sentences that speak most for a note's label, by the last fit.
+-- The sentences that speak most for a note's label, by the last fit. Keyed as `predictions` is.
 CREATE TABLE evidence (
-    note_id INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE,
-    task_id INTEGER NOT NULL REFERENCES tasks,
+    note_id INTEGER NOT NULL,
+    task_id INTEGER NOT NULL,
     label INTEGER NOT NULL,
     spans BLOB NOT NULL,  -- int32: where each starts and ends, the best first
-    PRIMARY KEY (note_id, task_id)
+    PRIMARY KEY (task_id, note_id),
+    FOREIGN KEY (note_id, task_id) REFERENCES items ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
 
 -- The sentence that a reviewer pointed at.

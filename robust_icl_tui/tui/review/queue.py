@@ -1,5 +1,7 @@
 """The notes that come next. They are read ahead, because sorting a large project takes a while."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +15,9 @@ from robust_icl_tui.workflow.lookups import Job
 from robust_icl_tui.workflow.review_order import ReviewOrder
 
 _READ_AHEAD = 64
+_REST = 4
+"""A sorting is followed by this many times its CPU time without one. Under sortings with no gap
+between them the file's log could never start again, and would grow by gigabytes."""
 
 
 class _Sorted(NamedTuple):
@@ -21,6 +26,16 @@ class _Sorted(NamedTuple):
     moves: int
     """How many notes had been left when the sorting began."""
     ids: list[int]
+    rested_at: float
+    """When the next sorting may begin."""
+
+
+def _sorted(
+    order: ReviewOrder, alone: int | None, moves: int, sort: Callable[[], list[int]]
+) -> _Sorted:
+    started, ids = time.thread_time(), sort()
+    rest = _REST * (time.thread_time() - started)
+    return _Sorted(order, alone, moves, ids, time.monotonic() + rest)
 
 
 def _awaits_review(found: Sheet) -> bool:
@@ -41,6 +56,7 @@ class ReviewQueue:
         self.window = self._run(reviewers.Window)
         self._ids: list[int] = []
         self._left: list[int] = []
+        self._rested_at = 0.0
 
     def read(self, note_id: int) -> Sheet | None:
         return self._run(sheet.sheet, note_id, [self.alone] if self.alone else None)
@@ -82,12 +98,17 @@ class ReviewQueue:
         self.alone = self._run(review_order.task_alone)
         self.order = self._run(review_order.in_force)
 
-    def refill(self) -> None:
+    def refill(self) -> bool:
+        """Sort the notes ahead again. False if it is too soon for that."""
+        if time.monotonic() < self._rested_at:
+            return False
+        self._rested_at = math.inf
         self._sort(self._refilled)
+        return True
 
     def _sort(self, then: Callable[[_Sorted], object]) -> None:
         order, alone, moves, ahead = self.order, self.alone, len(self._left), self._ahead()
-        self._app.read(lambda store: _Sorted(order, alone, moves, ahead(store)), then)
+        self._app.read(lambda store: _sorted(order, alone, moves, lambda: ahead(store)), then)
 
     def _ahead(self) -> Job[list[int]]:
         return partial(
@@ -117,6 +138,7 @@ class ReviewQueue:
             then()
 
     def _refilled(self, found: _Sorted) -> None:
+        self._rested_at = found.rested_at
         if (found.order, found.alone) != (self.order, self.alone):
             return
         self.picked |= not self.order.is_fair

@@ -76,7 +76,7 @@ class ReviewScreen(VerdictPage):
         self._trust, self._finds, self._trouble = TrustLine(), Static(id="finds"), Trouble()
         self._goal = GoalLine()
         self._counts: dict[Status, int] | None = None
-        self._overview_due = False
+        self._overview_due = self._refill_due = False
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._menu, self.view, self.message)
@@ -112,7 +112,7 @@ class ReviewScreen(VerdictPage):
             keys["j"] = "Likeliest"
         keys["b"] = "Predict all"
         self._menu.show(keys)
-        self._overview_due = True
+        self._overview_due = self._refill_due = True
         if self.note is None:
             alone = bool(self.queue.alone)
             self.view.card.show_message(*outcomes.nothing_to_review(self._counts, alone=alone))
@@ -223,10 +223,11 @@ class ReviewScreen(VerdictPage):
         self.say(f"Reviewing {ORDER_NAMES[self.queue.order.kind]}.")
 
     def _read_overview_if_due(self) -> None:
+        if self._refill_due and self.is_active:
+            self._refill_due = not self.queue.refill()
         if not (self._overview_due and self.is_active):
             return
         self._overview_due = False
-        self.queue.refill()
         self._goal.reload(self.chosen.id)
         self.app.read(TaskOverview.reading(self.chosen.id), self._show_overview)
         if self.queue.order.task_id:
