@@ -41,11 +41,15 @@ async def capture(project: Project) -> str:
                 return screen.note.key
 
     async with app.run_test(size=SIZE) as pilot:
+        await asyncio.sleep(NOTICE_SECONDS)
+        await pilot.press("A", "t")  # the answer key is for the first question alone
         for _ in range(REVIEWS):
             label = answers[await wait(until_idle=False)]
             assert label is not None
             await pilot.press(str(label + 1))
+        await pilot.press("t")
         await wait(until_idle=True)
+        await pilot.press("A")
         await asyncio.sleep(2 * NOTICE_SECONDS)
         return app.export_screenshot(simplify=True)
 

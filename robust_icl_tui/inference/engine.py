@@ -121,6 +121,7 @@ class LocalEngine:
         self.usage.evictions += cost.evictions
         self.usage.cache_bytes = max(self.usage.cache_bytes, cost.cache_bytes)
         self.usage.model_seconds += cost.model_seconds
+        self.usage.prefix_seconds += cost.prefix_seconds
         return list(results)
 
     def embed(self, texts: Sequence[str]) -> tuple[NDArray[np.float32], list[int]]:

@@ -111,6 +111,8 @@ class Usage:
     """The most that the prefix cache has held."""
     load_seconds: float = 0.0
     model_seconds: float = 0.0
+    prefix_seconds: float = 0.0
+    """The part of `model_seconds` that went into building prefixes."""
     embedder_seconds: float = 0.0
 
 

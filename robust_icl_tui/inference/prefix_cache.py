@@ -1,6 +1,7 @@
 """Keeping each prompt's prefix ready, in the KV cache or in memory beside it, within a budget."""
 
 import ctypes
+import time
 from collections import OrderedDict
 from collections.abc import Sequence
 
@@ -83,7 +84,7 @@ class PrefixCache:
         """Start from the saved prefix that shares the most, which is at least the instruction."""
         if prefix in self._saved and self._restore(prefix, sequence):
             return
-        done = 0
+        done, started = 0, time.perf_counter()
         spare = self.context.cells - sum(map(len, self._resident))
         # A saved state leaves out what has slid past the window, so it cannot be cut back.
         longest = min(spare, self._model.sliding_window or spare)
@@ -96,6 +97,7 @@ class PrefixCache:
             self.run([BatchToken(prefix[at], at, (sequence,)) for at in range(done, len(prefix))])
         self._usage.prefixes += 1
         self._save(prefix, sequence)
+        self._usage.prefix_seconds += time.perf_counter() - started
 
     def _restore(self, prefix: Tokens, sequence: int) -> bool:
         state = self._saved[prefix]

@@ -98,7 +98,7 @@ class Scorer:
             except InputError as error:
                 plans.append(Failure(str(error)))
         passes = [one for plan in plans if isinstance(plan, list) for one in plan]
-        self.usage.prefixes = self.usage.evictions = 0
+        self.usage.prefix_seconds = self.usage.prefixes = self.usage.evictions = 0
         started = time.perf_counter()
         rows = iter(self.runner.run(passes))
         self.usage.model_seconds, self.usage.passes = time.perf_counter() - started, len(passes)

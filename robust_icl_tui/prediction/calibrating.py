@@ -21,6 +21,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.task import Task
 
+CALIBRATING = "Calibrating a prompt"
 _SHORT = 2000
 """Characters. Every prompt reads the whole sample, so long notes are left out of it."""
 
@@ -121,7 +122,7 @@ class Calibrator:
 
     def _read(self, prompt_id: int, text_ids: Sequence[int]) -> dict[int, Floats]:
         pairs = [(prompt_id, text_id) for text_id in text_ids]
-        found = self._scoring.scores(pairs, self._scoring.telling("Calibrating a prompt"))
+        found = self._scoring.scores(pairs, self._scoring.telling(CALIBRATING))
         task = self._scoring.standing(prompt_id).prompt.task
         return {
             pair[1]: np.log(Calibration().probabilities(scores, task))

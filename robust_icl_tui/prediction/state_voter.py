@@ -14,6 +14,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.track_record import MOST_EXAMPLES, MOST_REVIEWS, trusted_examples
 
 STATE = "state"
+STUDYING = "Studying the examples"
 _FEWEST_TEXTS = 12
 _TEXTS_FOR_A_NOTE = 4
 _NOTE_SAMPLE = 300
@@ -28,7 +29,7 @@ def study(scoring: Scoring, learned: Learned, prompt_id: int, seed: int) -> bool
     examples = learned.examples.text_ids[trusted_examples(learned, seed).rows]
     text_ids = [*learned.lessons.text_ids[-MOST_REVIEWS:], *examples][:most]
     before = len(scoring.with_states(prompt_id))
-    scoring.read(prompt_id, text_ids, "Studying the examples")
+    scoring.read(prompt_id, text_ids, STUDYING)
     return len(scoring.with_states(prompt_id)) > before
 
 

@@ -20,7 +20,7 @@ MOST_EXAMPLES = 256
 _WANTED = 60
 """Trusted examples make up the record to this many texts."""
 _NEAR_BEST = 0.12
-_DOING = "Testing the committee"
+TESTING = "Testing the committee"
 
 
 class Trusted(NamedTuple):
@@ -60,7 +60,7 @@ def track_record(
     reviews = _reviews(scoring, learned, prompt_id, calibration)
     trusted, task = trusted_examples(learned, seed), learned.task
     text_ids = learned.examples.text_ids[trusted.rows].tolist()
-    scoring.read(prompt_id, text_ids[: max(0, _WANTED - len(learned.lessons))], _DOING)
+    scoring.read(prompt_id, text_ids[: max(0, _WANTED - len(learned.lessons))], TESTING)
     found = scoring.stored_scores((prompt_id, text_id) for text_id in text_ids)
     examples = {
         place: calibration.log_ratio(scores, task)
@@ -118,7 +118,7 @@ def _reviews(
     voted = {*stored, *scoring.store.notes.unlearned()}
     outdated = [row for row in rows if lessons.note_ids[row] not in voted]
     again = outdated[::-1][: max(0, _WANTED - len(stored))]
-    found = scoring.read(prompt_id, lessons.text_ids[again], _DOING)
+    found = scoring.read(prompt_id, lessons.text_ids[again], TESTING)
     for row in again:
         if scores := found.get(int(lessons.text_ids[row])):
             stored[int(lessons.note_ids[row])] = calibration.log_ratio(scores, learned.task)

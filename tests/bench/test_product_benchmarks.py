@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from robust_icl_tui.bench.data.datasets import Dataset, Item
 from robust_icl_tui.bench.data.findings import Findings
 from robust_icl_tui.bench.product import robust, speed, speed_at_scale, speed_on_charts
 from robust_icl_tui.bench.product.robust_summary import calibration_error, summarize
-from robust_icl_tui.inference.interface import Hardware
+from robust_icl_tui.inference.interface import Hardware, Prompt
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.task import Label, Task, Text
 from tests import fakes
@@ -89,3 +91,12 @@ def test_the_charts_of_the_speed_benchmark_are_new_to_the_project(engine, monkey
     found = speed_on_charts.measure(data, 2, "fake", Hardware(), tmp_path, quiet)
     assert (found["timed charts"], found["mean F1"]) == (9, 1)
     assert sum(int(one.split()[4]) >= 200 for one in engine.embedded if " of day " in one) > 320
+
+
+def test_no_timed_vote_comes_from_the_cache(engine, tmp_path):
+    job = (Prompt(DATA.task, ()), Text.of("A cough."))
+    with closing(speed_on_charts._Meter(engine, tmp_path / "scores.db", quiet)) as meter:
+        for doing in ("rash: Calibrating a prompt", "rash: Predicting") * 2:
+            meter.hear(doing, 0, 1)
+            meter.score([job])
+    assert (len(engine.jobs), meter.asked, meter.votes) == (3, 2, 2)

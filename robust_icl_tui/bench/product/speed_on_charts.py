@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robust_icl_tui.bench.cached import CachedEngine, cache_file
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
@@ -16,10 +17,11 @@ from robust_icl_tui.bench.product.speed import raw_seconds
 from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
 from robust_icl_tui.codebook import NamedTask, with_defaults
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.inference.interface import Engine, Hardware
+from robust_icl_tui.inference.interface import Engine, Failure, Hardware, Job, Scores
 from robust_icl_tui.method.arrays import Bools, Ints
-from robust_icl_tui.prediction.auto import AutoCommittee
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.calibrating import CALIBRATING
+from robust_icl_tui.prediction.state_voter import STUDYING
+from robust_icl_tui.prediction.track_record import TESTING
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.task import Text
 from robust_icl_tui.workflow import reviewing, tasks
@@ -32,6 +34,37 @@ REVIEWED, WARMING = 60, 20
 POSITIVE_SHARE = 0.2
 READ_WHOLE = 4
 """Charts that set the limit. Their time is scaled to the mean length of all."""
+
+
+class _Meter(CachedEngine):
+    """Tells apart the work that does not grow with the number of charts.
+
+    Preparing a prompt is paid once a project, and goes through the cache. Building a prefix is
+    paid once a run. Votes and embeddings always go to the real models.
+    """
+
+    def __init__(self, engine: Engine, cache_path: Path, progress: Progress) -> None:
+        super().__init__(engine, cache_path)
+        self._progress, self._is_preparing = progress, False
+        self.votes, self.preparing_seconds, self.prefix_seconds = 0, 0.0, 0.0
+
+    def hear(self, doing: str, done: int, total: int) -> None:
+        self._is_preparing = doing.endswith((CALIBRATING, STUDYING, TESTING))
+        self._progress(doing, done, total)
+
+    def score(self, jobs: Sequence[Job], *, states: bool = False) -> list[Scores | Failure]:
+        started, built = time.perf_counter(), self.usage.prefix_seconds
+        if self._is_preparing:
+            scores = super().score(jobs, states=states)
+            self.preparing_seconds += time.perf_counter() - started
+        else:
+            scores = self._engine.score(jobs, states=states)
+            self.votes += len(jobs)
+            self.prefix_seconds += self.usage.prefix_seconds - built
+        return scores
+
+    def embed(self, texts: Sequence[str]) -> tuple[NDArray[np.float32], list[int]]:
+        return self._engine.embed(texts)
 
 
 def measure(
@@ -53,6 +86,7 @@ def measure(
     with (
         closing(start_engine(model, DEFAULT_EMBEDDER, hardware)) as engine,
         closing(CachedEngine(engine, cache_file(cache))) as cached,
+        closing(_Meter(engine, cache_file(cache), progress)) as meter,
         throwaway_project(cached, first.task, [], known) as project,
     ):
         tasks.add_tasks(project.store, others)
@@ -61,21 +95,17 @@ def measure(
             for note, has in zip(notes_of(one)[:REVIEWED], truth, strict=False):
                 reviewing.review(one.store, note, YES if has else NO)
         predict(project.store, project.task_ids, cached, None, progress)
-        for one in project.each_task():  # paid once, by the first chart that needs every prompt
-            committee = Predictor(one.store, cached, progress).committee()
-            assert isinstance(committee, AutoCommittee)
-            for seat in committee.seats:
-                committee.calibration(seat)
 
         add_notes(project.store, first.task, new, first=len(known))
+        with _copy(project, cached, "no model") as other:
+            predict_without_model(other.store, other.task_ids, cached, progress)
+            without_model = _mean_f1(other, answers)
         engine.load()
         engine.embed(["Loaded."])
-        passes, started = engine.usage.passes, time.perf_counter()
-        predict(project.store, project.task_ids, engine, None, progress)
-        steady, passes = (time.perf_counter() - started) / len(new), engine.usage.passes - passes
-        said = [
-            [n.label == YES for n in notes_of(one)[len(known) :]] for one in project.each_task()
-        ]
+        started = time.perf_counter()
+        predict(project.store, project.task_ids, meter, None, meter.hear)
+        seconds = time.perf_counter() - started - meter.preparing_seconds - meter.prefix_seconds
+        with_model = _mean_f1(project, answers)
     lengths = [len(chart.body) for chart in new]
     raw = raw_seconds(model, hardware, new[:READ_WHOLE])
     limit = float(np.mean(raw) * np.mean(lengths) / np.mean(lengths[:READ_WHOLE]))
@@ -83,11 +113,14 @@ def measure(
         "tasks": count,
         "timed charts": len(new),
         "words a chart": float(np.mean([len(chart.body.split()) for chart in new])),
-        "predict, seconds a chart": steady,
-        "predict, prompts a chart": passes / len(new),
+        "predict, seconds a chart": seconds / len(new),
+        "predict, prompts a chart": meter.votes / len(new),
         "the limit, seconds a chart": limit,
-        "times the limit": steady / limit,
-        "mean F1": float(np.mean([f1(np.array(a), b) for a, b in zip(said, answers, strict=True)])),
+        "times the limit": seconds / len(new) / limit,
+        "once a run: seconds to build the prefixes": meter.prefix_seconds,
+        "once a project: prompts read before the timed votes": cached.asked + meter.asked,
+        "mean F1": with_model,
+        "mean F1 without the model": without_model,
         **first_suggestions,
     }
 
@@ -96,12 +129,25 @@ def _first_suggestions(project: Project, engine: Engine, progress: Progress) -> 
     """From words and terms, as the app gives them before anything is embedded."""
     figures = {}
     for name, ids in (("one task", project.task_ids[:1]), ("all tasks", project.task_ids)):
-        project.backup(copy := project.path.with_name(f"{name}.db"))
-        started = time.perf_counter()
-        with Project(copy, engine=engine) as fresh:
+        with _copy(project, engine, name) as fresh:
+            started = time.perf_counter()
             predict_without_model(fresh.store, ids, engine, progress, embed=False)
-        figures[f"first suggestions for {name}, seconds"] = time.perf_counter() - started
+            figures[f"first suggestions for {name}, seconds"] = time.perf_counter() - started
     return figures
+
+
+def _copy(project: Project, engine: Engine, name: str) -> Project:
+    project.backup(path := project.path.with_name(f"{name}.db"))
+    return Project(path, engine=engine)
+
+
+def _mean_f1(project: Project, answers: Sequence[Bools]) -> float:
+    """On the last charts, which are the timed ones."""
+    scores = [
+        f1(np.array([note.label == YES for note in notes_of(one)[-len(truth) :]]), truth)
+        for one, truth in zip(project.each_task(), answers, strict=True)
+    ]
+    return float(np.mean(scores))
 
 
 def _charts(

@@ -10,7 +10,7 @@ from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.fields import Dropdown, Row
 
 _ROLL_UPS: dict[RollUp, str] = {
-    "any": "Any note: one yes decides",
+    "any": "Any note: one finding decides",
     "latest": "The latest note decides",
     "majority": "Most of the notes decide",
 }
