@@ -18,6 +18,8 @@ PYTHON = VENV / "bin" / "python"
 CONSTRAINTS = ROOT / "constraints.txt"
 PIP = (PYTHON, "-m", "pip", "--disable-pip-version-check", "--no-input")
 CMAKE_FLAGS = {"CUDA": "-DGGML_CUDA=on", "Metal": "-DGGML_METAL=on", "CPU": "-DGGML_METAL=off"}
+# llama.cpp's code for the AMX of recent Xeons crashes, at least as GCC 12.2 compiles it.
+NO_AMX = "-DCMAKE_C_FLAGS=-U__AMX_INT8__ -DCMAKE_CXX_FLAGS=-U__AMX_INT8__"
 MINUTES_TO_COMPILE = {"CUDA": "10 to 60", "Metal": "2 to 10", "CPU": "2 to 10"}
 ASK_LLAMA = "import llama_cpp as l; print(l.__version__, l.llama_supports_gpu_offload())"
 ASK_PYTHON = "import sys; print(*sys.version_info[:2], sep='.')"
@@ -135,7 +137,8 @@ def build_llama(backend: str) -> None:
         return
     if backend == "CPU" and has_nvidia_gpu():
         say("The NVIDIA GPU will not be used until the CUDA toolkit (nvcc) is installed.")
-    flags = f"-DLLAVA_BUILD=OFF {CMAKE_FLAGS[backend]} {os.environ.get('CMAKE_ARGS', '')}".strip()
+    own = os.environ.get("CMAKE_ARGS", "")
+    flags = f"-DLLAVA_BUILD=OFF {NO_AMX} {CMAKE_FLAGS[backend]} {own}".strip()
     environment = {"CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 1), **os.environ}
     environment["CMAKE_ARGS"] = flags
     if backend == "CUDA":

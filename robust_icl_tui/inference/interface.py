@@ -13,6 +13,8 @@ from robust_icl_tui.task import Task, Text
 Span = tuple[int, int]
 """Where a part of a note starts and ends, in characters of `Text.body`."""
 STATE_SIZE = 4096
+AMX = "AMX_INT8"
+"""As llama.cpp lists it, if built for a recent Xeon. That code can crash, so it is never run."""
 OUT_OF_MEMORY_STATUS = 75
 """How a child process exits when the GPU has run out and llama.cpp is about to abort."""
 

@@ -11,7 +11,7 @@ import llama_cpp as llama
 from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference import log
 from robust_icl_tui.inference.header import Metadata
-from robust_icl_tui.inference.interface import OutOfMemoryError
+from robust_icl_tui.inference.interface import AMX, OutOfMemoryError
 from robust_icl_tui.inference.label_tree import Tokens
 
 _SPECIAL = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED
@@ -104,6 +104,8 @@ def _load(path: Path, gpu_layers: int, depth: Depth, overrides: Any = None) -> A
     params = llama.llama_model_default_params()
     params.n_gpu_layers, params.kv_overrides = gpu_layers, overrides
     params.vocab_only, params.no_alloc = depth == "vocabulary", depth == "shapes"
+    # AMX comes with the repacking of weights, and cannot be turned off alone.
+    params.use_extra_bufts = AMX not in llama.llama_print_system_info().decode()
     if not gpu_layers:
         # The CPU repacks the weights; a mapped file would keep them in memory twice.
         params.load_mode = llama.LLAMA_LOAD_MODE_NONE

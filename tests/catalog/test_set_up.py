@@ -76,6 +76,11 @@ def test_cuda_needs_both_a_gpu_and_its_compiler(machine, gpus, nvcc, cuda):
     assert ("-DGGML_CUDA=on" in build) == cuda
 
 
+def test_amx_is_left_out_of_the_build(machine):
+    build, _ = machine.set_up()
+    assert "-DCMAKE_C_FLAGS=-U__AMX_INT8__ -DCMAKE_CXX_FLAGS=-U__AMX_INT8__" in build
+
+
 def test_a_new_gpu_gets_a_new_build_that_the_cpus_cache_cannot_answer(machine):
     for_cpu, _ = machine.set_up()
     machine.gpus, machine.llama = A_GPU, f"{llama_cpp.__version__} False"

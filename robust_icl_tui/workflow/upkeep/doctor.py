@@ -22,7 +22,7 @@ from robust_icl_tui.catalog import entries, finding
 from robust_icl_tui.errors import ModelError, RobustIclError
 from robust_icl_tui.inference.child import Child
 from robust_icl_tui.inference.engine import LocalEngine
-from robust_icl_tui.inference.interface import Examination, Hardware
+from robust_icl_tui.inference.interface import AMX, Examination, Hardware
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.store import erasure, integrity
 from robust_icl_tui.store.store import Store
@@ -101,6 +101,10 @@ def _gpu() -> Check:
             return Check("gpu", "failed", f"llama.cpp does not start. {advice}")
     if offloads:
         return Check("gpu", "ok", f"llama.cpp can offload. Built for {features}")
+    if AMX in features:
+        advice = "Compile it without, as docs/install.md shows."
+        slow = "llama.cpp was built with AMX, which can crash, so models run on slower code."
+        return Check("gpu", "warning", f"{slow} {advice} Built for {features}")
     if shutil.which("nvidia-smi") or (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         advice = "If this machine has a GPU, install its build, as docs/install.md shows."
         return Check("gpu", "warning", f"llama.cpp cannot offload. {advice} Built for {features}")
