@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from robust_icl_tui.codebook import DEFAULT_NAME, NamedTask
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.inference.interface import Engine, Hardware, ModelInfo
-from robust_icl_tui.prediction.settings import Settings, change_settings, read_settings
-from robust_icl_tui.prediction.staleness import adopt
+from robust_icl_tui.inference.interface import Engine, Hardware
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
@@ -19,10 +17,10 @@ from robust_icl_tui.workflow import models, relabelling, reviewers, reviewing, s
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.rejudging import rejudge
 from robust_icl_tui.workflow.codebook import editing, sheet, totals
+from robust_icl_tui.workflow.model_verbs import ModelVerbs
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.prediction.predicting import Predicted
-    from robust_icl_tui.workflow.assistant import Assistant, News
     from robust_icl_tui.workflow.audit.auditing import Drawn
     from robust_icl_tui.workflow.audit.certifying import Outcome
     from robust_icl_tui.workflow.finish.batches import Step
@@ -39,7 +37,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Project(ReviewerVerbs):
+class Project(ModelVerbs, ReviewerVerbs):
     """One project file, open for one thread. Every failure is a `RobustIclError`."""
 
     def __init__(
@@ -113,18 +111,6 @@ class Project(ReviewerVerbs):
     def task(self) -> Task:
         return self.store.task
 
-    @property
-    def settings(self) -> Settings:
-        return read_settings(self.store)
-
-    @property
-    def model(self) -> str:
-        return models.model_name(self.store)
-
-    @property
-    def embedder(self) -> str:
-        return models.embedder_name(self.store)
-
     def change_task(self, task: Task, *, new_question: bool = False) -> None:
         """Reword the task or add labels. Old labels are matched by their names and aliases.
 
@@ -143,16 +129,6 @@ class Project(ReviewerVerbs):
 
     def merge_labels(self, name: str, into: str) -> None:
         relabelling.merge_labels(self.one_task().store, name, into)
-
-    def configure(self, **settings: Any) -> Settings:
-        with self.store.write():
-            for one in self.each_task():
-                change_settings(one.store, **settings)
-        return self.settings
-
-    def use_model(self, model: str | None = None, *, embedder: str | None = None) -> None:
-        models.choose(self.store, model, embedder)
-        self._stop_engine()
 
     def add_examples(self, *paths: PathLike, **options: Any) -> list["Imported"]:
         """The options are those of `add-examples`, such as `source`, `merge` and `text_column`."""
@@ -181,32 +157,6 @@ class Project(ReviewerVerbs):
         from robust_icl_tui.workflow.imports.undoing_imports import undo_import
 
         return undo_import(self.store, number, force=force)
-
-    def prepare(self, model: str | None = None, **settings: Any) -> ModelInfo:
-        """Load the model, then remember it and the settings. If it cannot run, nothing changes."""
-        from robust_icl_tui.prediction.predicting import require_labels
-
-        for one in self.each_task():
-            require_labels(one.store)
-        name = models.canonical_name(model) if model else self.model
-        if name != self.model:
-            self._stop_engine()
-        self._engine = (
-            self._engine
-            or self._given_engine
-            or models.start_engine(name, self.embedder, self.hardware)
-        )
-        try:
-            info = self._engine.load()
-            with self.store.write():
-                self.configure(**settings)
-                if model or not self._given_engine:
-                    models.choose(self.store, name)
-                adopt(self.store, self._engine.fingerprint)
-        except BaseException:
-            self._stop_engine()
-            raise
-        return info
 
     def predict(
         self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
@@ -395,29 +345,3 @@ class Project(ReviewerVerbs):
     ) -> Result:
         """Internal: how commands and screens call the workflow, so that they never hold a Store."""
         return step(self.store, *arguments, **options)
-
-    def engine(self) -> Engine:
-        """Internal: the models, which stay loaded until the project is closed."""
-        self._engine = self._engine or self._start_engine(self.store)
-        return self._engine
-
-    def assistant(self, tell: Callable[["News"], object]) -> "Assistant":
-        """Internal: background work for the app, with a connection and models of its own."""
-        from robust_icl_tui.workflow.assistant import Assistant
-
-        db, who = self.store.db, self.store.log.who
-        return Assistant(lambda: Store.open(db.path, db.passphrase, who), self._start_engine, tell)
-
-    def _start_engine(self, store: Store) -> Engine:
-        if self._given_engine:
-            return self._given_engine
-        name = models.model_name(store)
-        engine = models.start_engine(name, models.embedder_name(store), self.hardware)
-        if not store.state.get("model"):
-            store.state.set("model", name)
-        return engine
-
-    def _stop_engine(self) -> None:
-        if self._engine and not self._given_engine:
-            self._engine.close()
-        self._engine = None

@@ -18,6 +18,7 @@ from robust_icl_tui.errors import ModelError
 from robust_icl_tui.prediction.settings import STRATEGIES
 from robust_icl_tui.store.notes import STATUSES
 from robust_icl_tui.workflow import models
+from robust_icl_tui.workflow.codebook.scope import TaskScope
 from tests import fakes
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -166,7 +167,10 @@ def test_every_command_is_documented(name):
     assert re.search(rf"`{name}[ `]", (DOCS / "commands.md").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("verb", [name for name in vars(Project) if not name.startswith("_")])
+VERBS = sorted({*dir(Project)} - {*dir(TaskScope)})  # those of TaskScope are in codebook.md
+
+
+@pytest.mark.parametrize("verb", [name for name in VERBS if not name.startswith("_")])
 def test_every_verb_of_the_api_is_documented(verb):
     is_internal = (getattr(Project, verb).__doc__ or "").startswith("Internal")
     assert is_internal or re.search(
