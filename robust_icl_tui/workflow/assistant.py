@@ -85,7 +85,6 @@ class Assistant:
         self._due: dict[int, int] = {}
         self._turn: Turn | None = None
         self._done = 0
-        self._held_until = 0.0
         self._suggester = Suggester(
             open_store, lambda task_id: tell(Changed(task_id)), lambda error: tell(Failed(error))
         )
@@ -105,8 +104,7 @@ class Assistant:
 
     def give_way(self) -> None:
         """Leave the interpreter and the file to the screen for as long as a key takes."""
-        self._held_until = time.monotonic() + _KEY_SECONDS
-        self._suggester.hold_until(self._held_until)
+        self._suggester.hold_until(time.monotonic() + _KEY_SECONDS)
 
     def predict_all(self, wanted: bool = True) -> None:
         """Start or stop predicting every note, whenever nothing is more urgent."""
@@ -239,7 +237,7 @@ class Assistant:
             raise Interrupted
 
     def _wait_for_screen(self) -> None:
-        time.sleep(max(self._held_until - time.monotonic(), 0))
+        time.sleep(self._suggester.seconds_held)
 
     def _announce_model(self) -> None:
         if self._model is None and self._engine and self._engine.loaded:

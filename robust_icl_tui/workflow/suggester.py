@@ -86,6 +86,10 @@ class Suggester:
         """Stand still at the next chance, outside any transaction."""
         self._held_until = moment
 
+    @property
+    def seconds_held(self) -> float:
+        return max(self._held_until - time.monotonic(), 0)
+
     def close(self) -> None:
         self._stop.set()
         self._wake.set()
@@ -128,5 +132,5 @@ class Suggester:
         return task_id is not None
 
     def _progress(self, *_: object) -> None:
-        if self._stop.wait(max(self._held_until - time.monotonic(), 0)):
+        if self._stop.wait(self.seconds_held):
             raise Interrupted
