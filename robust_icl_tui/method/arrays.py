@@ -21,7 +21,15 @@ def normalized(table: Floats) -> Floats:
 
 def row_sums(table: Floats) -> Floats:
     # Several times as fast as sum(axis=-1) on narrow tables.
-    return table @ np.ones(table.shape[-1], table.dtype)
+    return weighted_sums(table, np.ones(table.shape[-1], table.dtype))
+
+
+def weighted_sums(table: Floats, weights: Floats) -> Floats:
+    """Each row's sum, with a weight for each label."""
+    # At this width alone, OpenBLAS's AVX-512 code also computes with memory that it has not set.
+    # Its sums are right, but numpy may then warn of an invalid value.
+    sums: Floats = np.einsum("...k,k", table, weights) if len(weights) == 5 else table @ weights
+    return sums
 
 
 def log(values: Floats) -> Floats:

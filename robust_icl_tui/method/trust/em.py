@@ -20,6 +20,7 @@ from robust_icl_tui.method.arrays import (
     one_hot,
     row_sums,
     sum_by,
+    weighted_sums,
 )
 from robust_icl_tui.method.trust.confusion import ConfusionMatrices
 from robust_icl_tui.method.trust.label_mix import shifted_groups
@@ -80,7 +81,8 @@ class EMFit:
     def feature_gain(self) -> float:
         """How much better the features predict the labels than the mix does, in nats."""
         likelihood, classifier = self.likelihood, self.classifier
-        gains = log(row_sums(classifier.held_out * likelihood) / (likelihood @ classifier.mix))
+        usual = weighted_sums(likelihood, classifier.mix)
+        gains = log(row_sums(classifier.held_out * likelihood) / usual)
         return float(gains.sum())
 
     @cached_property

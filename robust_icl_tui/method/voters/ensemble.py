@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from robust_icl_tui.method.arrays import Floats, Ints, log, normalized, one_hot, row_sums
+from robust_icl_tui.method.arrays import (
+    Floats,
+    Ints,
+    log,
+    normalized,
+    one_hot,
+    row_sums,
+    weighted_sums,
+)
 from robust_icl_tui.method.voters.fitting import SENTENCES, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
@@ -50,7 +58,7 @@ class Ensemble:
         """How much better the held-out scores predict the labels than their mix does, in nats."""
         likelihood, chances = self.record.likelihood, self.weighing.chances(self.record)
         usual = normalized(chances.sum(axis=0) + 0.1)
-        return float(log(row_sums(chances * likelihood) / (likelihood @ usual)).sum())
+        return float(log(row_sums(chances * likelihood) / weighted_sums(likelihood, usual)).sum())
 
     def shares(self) -> dict[str, float]:
         """How much of the answer each voter carries."""
