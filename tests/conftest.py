@@ -12,7 +12,10 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _own_environment(monkeypatch):
+def _own_environment(monkeypatch, request, tmp_path_factory):
+    """Only a test that asks for `real_model` sees the models that this machine has."""
+    if "real_model" not in request.fixturenames:
+        monkeypatch.setenv("ROBUST_ICL_HOME", str(tmp_path_factory.mktemp("home")))
     for name in ("PROJECT", "MODEL", "PASSPHRASE"):
         monkeypatch.delenv(f"ROBUST_ICL_{name}", raising=False)
     monkeypatch.setenv("ROBUST_ICL_REVIEWER", "tester")

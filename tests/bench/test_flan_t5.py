@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import numpy as np
+import pytest
 from huggingface_hub import snapshot_download
 from scipy.special import log_softmax
 
@@ -22,6 +23,7 @@ def pair(premise, hypothesis):
     return Text((("premise", premise), ("hypothesis", hypothesis)))
 
 
+@pytest.mark.usefixtures("real_model")  # so that the download is kept for the next run
 def test_one_note_after_another_gets_the_label_scores_of_transformers(tmp_path):
     import torch
     from transformers import PreTrainedTokenizerFast, T5ForConditionalGeneration
