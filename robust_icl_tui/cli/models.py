@@ -78,7 +78,7 @@ def path(_: Session, name: str) -> None:
     show(str(find_model(name).resolve()))
 
 
-def fetch(model: str, embedder: str) -> None:
+def fetch(model: str | None, embedder: str) -> None:
     from robust_icl_tui.catalog.pulling import pull
 
     with common.progress_bar() as progress:
@@ -92,10 +92,25 @@ def offer_download(model: str, embedder: str) -> None:
     try:
         find_model(model)
     except ModelMissingError:
-        question = f"{model} is not installed. Download it now?"
-        if not (common.is_interactive() and click.confirm(question, err=True)):
+        if not _agrees_to_download(model):
             raise
         fetch(model, embedder)
+
+
+def offer_embedder(embedder: str) -> None:
+    """If it stays missing, the first text to be embedded says so. The project may have none."""
+    from robust_icl_tui.catalog.finding import find_embedder
+
+    try:
+        find_embedder(embedder)
+    except ModelMissingError:
+        if _agrees_to_download(embedder):
+            fetch(None, embedder)
+
+
+def _agrees_to_download(name: str) -> bool:
+    question = f"{name} is not installed. Download it now?"
+    return common.is_interactive() and click.confirm(question, err=True)
 
 
 for _command in (list_models, pull, path):

@@ -48,7 +48,10 @@ def predict(
     if no_model and limit is not None:
         raise click.UsageError("--no-model predicts every pending note. Drop --limit.")
     project = session.open()
-    models.offer_download(session.model or project.model, project.embedder)
+    if no_model:
+        models.offer_embedder(project.embedder)
+    else:
+        models.offer_download(session.model or project.model, project.embedder)
     done = (
         _without_model(project, settings)
         if no_model
@@ -84,8 +87,8 @@ def _without_model(project: "Project", settings: dict[str, Any]) -> "Predicted":
 
     if any(value is not None for value in settings.values()):
         raise click.UsageError("The settings are the model's. Give them without --no-model.")
-    with common.progress_bar() as progress:
-        return project.run(predict_without_model, project.task_ids, project.engine(), progress)
+    with common.progress_bar() as progress, project.engine_for_fitting() as engine:
+        return project.run(predict_without_model, project.task_ids, engine, progress)
 
 
 def _tell_failures(project: "Project", heading: str) -> None:

@@ -144,3 +144,19 @@ class LocalEngine:
         self._scorer.close()
         if self._embedder:
             self._embedder.close()
+
+
+class EmbedderOnly(LocalEngine):
+    """Stands in where the language model's file is not on this machine."""
+
+    def __init__(
+        self,
+        fingerprint: str,
+        embedder: str,
+        find_embedder: Callable[[str], Path],
+        hardware: Hardware,
+    ) -> None:
+        super().__init__(Path(), fingerprint, embedder, find_embedder, hardware)
+
+    def load(self) -> ModelInfo:
+        raise ModelError("The language model is not on this machine.")

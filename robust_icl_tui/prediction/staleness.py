@@ -8,11 +8,11 @@ from robust_icl_tui.store.store import Store
 
 def adopt(store: Store, fingerprint: str) -> None:
     """Note the hash of the model in use, which also catches a file replaced under one name."""
-    if (before := store.state.get("fingerprint")) != fingerprint:
+    if (before := store.state.get("fingerprint", "")) != fingerprint:
         with store.write():
             store.state.set("fingerprint", fingerprint)
             store.log.append_shared("settings", model=fingerprint)
-            if before is not None:  # what was predicted before the first model owes it nothing
+            if before:  # what was predicted before the first model owes it nothing
                 outdate_predictions(store)
 
 

@@ -1,8 +1,10 @@
 """The verbs of `Project` that choose, configure, start and stop its models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference.interface import Engine, Hardware, ModelInfo
 from robust_icl_tui.prediction.settings import Settings, change_settings, read_settings
 from robust_icl_tui.prediction.staleness import adopt
@@ -70,6 +72,17 @@ class ModelVerbs(TaskScope):
         """Internal: the models, which stay loaded until the project is closed."""
         self._engine = self._engine or self._start_engine(self.store)
         return self._engine
+
+    @contextmanager
+    def engine_for_fitting(self) -> Iterator[Engine]:
+        """Internal: for work that never asks the language model, and so does not need its file."""
+        with ExitStack() as stack:
+            try:
+                engine = self.engine()
+            except ModelError:
+                stand_in = models.start_embedder(self.store, self.hardware)
+                engine = stack.enter_context(closing(stand_in))
+            yield engine
 
     def assistant(self, tell: Callable[["News"], object]) -> "Assistant":
         """Internal: background work for the app, with a connection and models of its own."""

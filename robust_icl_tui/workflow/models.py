@@ -94,6 +94,14 @@ def start_engine(model: str, embedder: str, hardware: Hardware) -> Engine:
     )
 
 
+def start_embedder(store: Store, hardware: Hardware) -> Engine:
+    """It bears the hash of the model last used, so that what that model said still counts."""
+    from robust_icl_tui.inference.engine import EmbedderOnly
+
+    fingerprint = store.state.get("fingerprint", "")
+    return EmbedderOnly(fingerprint, embedder_name(store), finding.find_embedder, hardware)
+
+
 def available() -> list[Available]:
     """The catalogue, then any other installed model."""
     installed = {path.name: path for path in finding.installed_models()}

@@ -1,11 +1,16 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
 from robust_icl_tui.codebook import tick_box, yes_no
 from robust_icl_tui.errors import InputError
+from robust_icl_tui.inference.engine import EmbedderOnly
+from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.codebook import editing
+from robust_icl_tui.workflow.models import start_engine
 from tests import fakes
 from tests.codebook.conftest import CODEBOOK, HEADER
 
@@ -95,3 +100,30 @@ def test_every_task_is_predicted_without_the_model(study, run, engine):
     assert not (engine.jobs or engine.loaded)
     assert [study.of_task("heart").note(f"n{n}").label for n in range(3)] == [0, 1, 1]
     assert study.of_task("grade").note("n1").status == "not applicable"
+
+
+def test_predicting_without_the_model_needs_no_model_and_outdates_nothing(study, run, monkeypatch):
+    study.configure(strategy="auto")
+    study.of_task("lung").predict(3)
+    assert study.store.state.get("fingerprint") == "fake-model"
+    Path("models/fake.gguf").unlink()
+    monkeypatch.setattr(models, "start_engine", start_engine)
+    monkeypatch.setattr(EmbedderOnly, "embed", lambda _, texts: fakes.FakeEngine().embed(texts))
+
+    assert "has not been downloaded" in run("predict", 1).stderr
+    assert "Pending: 0" in run("predict --no-model").stdout
+    assert study.store.state.get("fingerprint") == "fake-model"
+    assert [study.of_task("heart").note(f"n{n}").label for n in range(3)] == [0, 1, 1]
+
+
+def test_a_missing_embedder_is_named_and_can_be_downloaded_alone(study, run, monkeypatch):
+    study.configure(strategy="auto")
+    Path("models/fake.gguf").unlink()
+    monkeypatch.setattr(models, "start_engine", start_engine)
+    assert f"{DEFAULT_EMBEDDER} has not been downloaded" in run("predict --no-model", 1).stderr
+
+    pulled = []
+    monkeypatch.setattr("robust_icl_tui.cli.models._agrees_to_download", lambda _: True)
+    monkeypatch.setattr("robust_icl_tui.cli.models.fetch", lambda *names: pulled.append(names))
+    run("predict --no-model", 1)
+    assert pulled == [(None, DEFAULT_EMBEDDER)]

@@ -127,8 +127,9 @@ class ExportScreen(SaveForm):
             self.app.project_changed()
 
     def _predict(self, project: Project) -> None:
-        engine = project.engine()
-        project.run(predicting.predict_without_model, self._task_ids, engine, quiet, embed=False)
+        predict = partial(predicting.predict_without_model, embed=False)
+        with project.engine_for_fitting() as engine:
+            project.run(predict, self._task_ids, engine, quiet)
 
     @property
     def _ending(self) -> str:
