@@ -50,13 +50,10 @@ def predict(
     project = session.open()
     if no_model:
         models.offer_embedder(project.embedder)
+        done = _without_model(project, settings)
     else:
         models.offer_download(session.model or project.model, project.embedder)
-    done = (
-        _without_model(project, settings)
-        if no_model
-        else _with_model(project, session.model, limit, yes, settings)
-    )
+        done = _with_model(project, session.model, limit, yes, settings)
     learned = f", after learning from {count(done.learned, 'review')}" if done.learned else ""
     pending = project.status()["pending"]
     made = count(done.predicted, "note")
