@@ -26,7 +26,7 @@ def row_sums(table: Floats) -> Floats:
 
 def weighted_sums(table: Floats, weights: Floats) -> Floats:
     """Each row's sum, with a weight for each label."""
-    # At this width alone, OpenBLAS's AVX-512 code also computes with memory that it has not set.
+    # At this width, OpenBLAS's float32 AVX-512 code also computes with memory that it has not set.
     # Its sums are right, but numpy may then warn of an invalid value.
     sums: Floats = np.einsum("...k,k", table, weights) if len(weights) == 5 else table @ weights
     return sums

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from robust_icl_tui.method.arrays import TINY, Floats, Ints, normalized, sum_by, weighted_sums
+from robust_icl_tui.method.arrays import TINY, Floats, Ints, normalized, sum_by
 from robust_icl_tui.method.trust.observations import Observations
 
 STEPS = 100
@@ -28,7 +28,7 @@ def estimate_mix(observed: Observations, example_mix: Floats, notes: Floats) -> 
     ratios = (notes / example_mix).astype(np.float64)
     mix = _with_stated(normalized(known), observed.stated_mix)
     for _ in range(STEPS if len(notes) else 0):
-        expected = mix * ((1 / np.maximum(weighted_sums(ratios, mix), TINY)) @ ratios)
+        expected = mix * ((1 / np.maximum(ratios @ mix, TINY)) @ ratios)
         mix = _with_stated(normalized(known + expected), observed.stated_mix)
     return mix
 
