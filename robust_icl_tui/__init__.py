@@ -6,8 +6,8 @@ The names here are the Python API. The subpackages are internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import RobustIclError
-from robust_icl_tui.task import Label, Task
 
 if TYPE_CHECKING:
     from robust_icl_tui.inference.interface import Hardware

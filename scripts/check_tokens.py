@@ -19,13 +19,13 @@ from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 from sentencepiece import SentencePieceProcessor
 from transformers.utils.chat_template_utils import render_jinja_template
 
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference import wording
 from robust_icl_tui.inference.interface import Prompt
 from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.rendering import Renderer
 from robust_icl_tui.inference.templates import ChatTemplate
-from robust_icl_tui.task import Label, Task, Text
 
 TASK = Task("Which organ?", (Label("Heart"), Label("Lung")))
 INSTRUCTION = wording.instruction(TASK)

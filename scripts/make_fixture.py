@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import Condition, Rules, yes_no
+from robust_icl_tui.codebook.named_task import Condition, Rules, yes_no
 from robust_icl_tui.store.migrations import migrations
 from robust_icl_tui.workflow import evidence, reviewing
-from robust_icl_tui.workflow.audit import auditing, certifying
 from robust_icl_tui.workflow.codebook import sheet
-from robust_icl_tui.workflow.upkeep import erasing
+from robust_icl_tui.workflow.maintenance import erasing
+from robust_icl_tui.workflow.set_size import auditing, certifying
 from tests import fakes
 
 FOLDER = Path(__file__).parent.parent / "tests" / "fixtures"

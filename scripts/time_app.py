@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet

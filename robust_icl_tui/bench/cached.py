@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from robust_icl_tui import paths
 from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference import wording
 from robust_icl_tui.inference.interface import (
     Engine,
@@ -23,7 +24,6 @@ from robust_icl_tui.inference.interface import (
     Scores,
 )
 from robust_icl_tui.store.score_cache import ScoreCache
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow import models
 
 _RENDERING = 1

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from robust_icl_tui.answers import CHOICE_LETTERS
 from robust_icl_tui.bench.data.scenarios import DealtExample
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import Record, Records
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.store.notes import Note, NoteFilter
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, Text
 from robust_icl_tui.workflow.imports import importing
 from robust_icl_tui.workflow.project import Project
 

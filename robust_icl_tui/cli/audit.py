@@ -37,7 +37,7 @@ def audit(session: Session, file: Path, **options: Any) -> None:
 
     Run it again for the same sample, or with a larger --size to extend it.
     """
-    from robust_icl_tui.workflow.audit import auditing
+    from robust_icl_tui.workflow.set_size import auditing
 
     project = session.open().one_task()
     with ProgressBar() as progress:
@@ -67,7 +67,7 @@ def audit(session: Session, file: Path, **options: Any) -> None:
 @common.json_option
 def certify(session: Session, max_error: float, as_json: bool, **options: Any) -> None:
     """Accept the predictions that the audit supports. Exits 3 if it supports none."""
-    from robust_icl_tui.workflow.audit import auditing
+    from robust_icl_tui.workflow.set_size import auditing
 
     project = session.open().one_task()
     outcome = project.certify(max_error, **options)
@@ -101,7 +101,7 @@ def report(session: Session, file: Path, force: bool) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def withdraw(session: Session, yes: bool) -> None:
     """End an audit and its certificate, so that its notes can be predicted again."""
-    from robust_icl_tui.workflow.audit import auditing
+    from robust_icl_tui.workflow.set_size import auditing
 
     project = session.open().one_task()
     if not yes and (warning := project.run(auditing.describe_withdrawal)):

@@ -49,8 +49,8 @@ class Session:
 
     def open(self) -> "Project":
         """The project, closed when the command ends. Only commands that run a model change it."""
+        from robust_icl_tui.workflow.maintenance import the_file
         from robust_icl_tui.workflow.project import Project
-        from robust_icl_tui.workflow.upkeep import the_file
 
         opened = partial(Project, self.project, hardware=self.hardware, task_name=self.task_name)
         try:
@@ -69,7 +69,7 @@ class Session:
 
 
 def _tell_lapses(project: "Project") -> None:
-    from robust_icl_tui.workflow.audit.rejudging import news
+    from robust_icl_tui.workflow.set_size.rejudging import news
 
     with suppress(ProjectError):  # the command's own failure comes first, and the news keeps
         for words in project.run(news):

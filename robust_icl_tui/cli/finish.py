@@ -13,7 +13,7 @@ from robust_icl_tui.cli.shares import UNSUPPORTED, Share
 from robust_icl_tui.words import count
 
 if TYPE_CHECKING:
-    from robust_icl_tui.workflow.finish.batches import Step
+    from robust_icl_tui.workflow.audit.batches import Step
 
 
 @common.command()
@@ -58,7 +58,7 @@ def finish(session: Session, file: Path, as_json: bool, **options: Any) -> None:
 
 
 def _show(step: "Step", file: Path, task_name: str) -> None:
-    from robust_icl_tui.workflow.finish import words
+    from robust_icl_tui.workflow.audit import words
 
     for outcome in step.tasks:
         whose = f"{outcome.standing.name}: " * (len(step.tasks) > 1)

@@ -99,7 +99,7 @@ def _tell_failures(project: "Project", heading: str) -> None:
 
 
 def _offer_withdrawal(project: "Project", agreed: bool, heading: str) -> None:
-    from robust_icl_tui.workflow.audit import auditing
+    from robust_icl_tui.workflow.set_size import auditing
 
     if not (outdated := project.run(auditing.outdated)):
         return

@@ -21,7 +21,7 @@ from robust_icl_tui.errors import InputError, PassphraseError
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def erase(session: Session, yes: bool, **named: str | None) -> None:
     """Remove a note, an example, a patient or a source for good."""
-    from robust_icl_tui.workflow.upkeep import erasing
+    from robust_icl_tui.workflow.maintenance import erasing
 
     try:
         target = erasing.Target(**named)
@@ -49,7 +49,7 @@ def erase(session: Session, yes: bool, **named: str | None) -> None:
 @common.force_option
 def backup(session: Session, file: Path, force: bool) -> None:
     """Copy the project, even while the app has it open. The copy opens with --project."""
-    from robust_icl_tui.workflow.upkeep import the_file
+    from robust_icl_tui.workflow.maintenance import the_file
 
     project = session.open()
     project.backup(file, force=force)
@@ -61,7 +61,7 @@ def backup(session: Session, file: Path, force: bool) -> None:
 @click.argument("file", type=FILE)
 def restore(session: Session, file: Path) -> None:
     """Put a backup in the project's place. What it replaces is kept beside it."""
-    from robust_icl_tui.workflow.upkeep import restoring
+    from robust_icl_tui.workflow.maintenance import restoring
 
     try:
         restored = restoring.restore(session.project, file, os.environ.get("ROBUST_ICL_PASSPHRASE"))
@@ -78,7 +78,7 @@ def restore(session: Session, file: Path) -> None:
 @common.command()
 def encrypt(session: Session) -> None:
     """Encrypt a project that has no passphrase yet."""
-    from robust_icl_tui.workflow.upkeep import encrypting
+    from robust_icl_tui.workflow.maintenance import encrypting
 
     project = session.open()
     project.run(encrypting.require_plain)
@@ -95,7 +95,7 @@ def encrypt(session: Session) -> None:
 @common.force_option
 def history(session: Session, file: Path | None, force: bool) -> None:
     """List who imported, reviewed, exported and erased what, or write that to a table."""
-    from robust_icl_tui.workflow.upkeep.history import export
+    from robust_icl_tui.workflow.maintenance.history import export
 
     project = session.open()
     if file:
@@ -110,7 +110,7 @@ def history(session: Session, file: Path | None, force: bool) -> None:
 @common.json_option
 def doctor(session: Session, as_json: bool) -> None:
     """Check the install, GPU, models and project. The output is safe to put in a bug report."""
-    from robust_icl_tui.workflow.upkeep.doctor import examine
+    from robust_icl_tui.workflow.maintenance.doctor import examine
 
     checks = []
     for check in examine(session.project, session.open, session.model, session.hardware):

@@ -117,16 +117,16 @@ def _show_tasks(project: "Project", as_json: bool) -> None:
 
 def _claims(project: "Project", counts: dict[str, int]) -> list[str]:
     """What the accepted labels rest on, or why there are none any more."""
-    from robust_icl_tui.workflow.audit import rejudging
-    from robust_icl_tui.workflow.finish.goals import read_goal
+    from robust_icl_tui.workflow.audit.goals import read_goal
+    from robust_icl_tui.workflow.set_size import rejudging
 
     said = project.run(rejudging.lapses)
     if project.run(read_goal):
-        from robust_icl_tui.workflow.finish.outcome import describe
+        from robust_icl_tui.workflow.audit.outcome import describe
 
         said += project.run(describe)
     if counts["accepted"]:
-        from robust_icl_tui.workflow.audit import auditing, certifying
+        from robust_icl_tui.workflow.set_size import auditing, certifying
 
         said += [*map(str, project.run(certifying.in_force)), *project.run(auditing.rewordings)]
     return said

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from robust_icl_tui import codebook
 from robust_icl_tui.cli import common
 from robust_icl_tui.cli.common import FILE, Session, say, show, stale_notice
 from robust_icl_tui.cli.imports import merges
-from robust_icl_tui.codebook import NamedTask
-from robust_icl_tui.task import Label, Task
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Label, Task
 
 if TYPE_CHECKING:
     from robust_icl_tui.workflow.project import Project
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @click.option("--codebook", "book", type=FILE, help="Add and update tasks from a codebook.")
 @click.option("--terms", metavar="A|B", help="Words that point to yes, or `LABEL: A|B`.")
 @click.option("--only-if", metavar="TASK=LABEL", help="Where it applies; '' for everywhere.")
-@click.option("--roll-up", type=click.Choice(codebook.ROLL_UPS), help="From notes to a patient.")
+@click.option("--roll-up", type=click.Choice(named_task.ROLL_UPS), help="From notes to a patient.")
 @click.option("--rename", metavar="NAME", help="Give the task another name.")
 @click.option("--move", type=int, metavar="N", help="Make it the Nth task.")
 @click.option("--retire/--restore", "retired", default=None, help="Stop asking it, or ask again.")
@@ -71,7 +71,7 @@ def task(
     if book:
         _apply(whole, book, reword)
     given = read_task(task_file) if task_file else None
-    is_new = name is not None and not codebook.find(whole.codebook, name)
+    is_new = name is not None and not named_task.find(whole.codebook, name)
     if new_question and (is_new or labels or (name is None and whole.covers_several)):
         wanted = _changed(given or Task(question or "", tuple(map(Label, labels))), question, added)
         project = _add(whole, wanted, name if is_new else None, edits)
@@ -137,8 +137,8 @@ def _change(
 ) -> "Project":
     """Gives the task that now asks `wanted`."""
     from robust_icl_tui.workflow import tasks
-    from robust_icl_tui.workflow.audit import auditing
     from robust_icl_tui.workflow.codebook import editing
+    from robust_icl_tui.workflow.set_size import auditing
 
     old, kept = project.task, project.run(tasks.describe_kept)
     is_answered = project.run(tasks.needs_asking, wanted)

@@ -1,9 +1,9 @@
 """Reading a row's own answer choices, and which of them its label means."""
 
-from robust_icl_tui.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.formats.json_rows import parse_list
-from robust_icl_tui.task import fold
 
 
 def parse_choices(cell: str) -> tuple[str, ...]:

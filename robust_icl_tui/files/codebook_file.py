@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.files import codebook_redcap, codebook_table
 from robust_icl_tui.files.reading import read_table
 from robust_icl_tui.files.task_file import read_tasks

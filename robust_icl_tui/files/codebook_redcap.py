@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import Condition, NamedTask, RedcapField
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import Condition, NamedTask, RedcapField
+from robust_icl_tui.codebook.task import Label, Task, fold, name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.codebook_table import split
 from robust_icl_tui.files.table import Table, fault
-from robust_icl_tui.task import Label, Task, fold, name_key
 
 # As the web page downloads it, and as the API gives it.
 _COLUMNS = {
@@ -66,7 +66,7 @@ def _tasks(cells: Mapping[str, str], record_column: str) -> list[NamedTask]:
 
     ticked = {"yes": "1", "no": "0"}
     if kind in ("yesno", "truefalse"):
-        return [codebook.yes_no(name, question, redcap=field(name, ticked))]
+        return [named_task.yes_no(name, question, redcap=field(name, ticked))]
     if kind not in ("radio", "dropdown", "checkbox"):
         return []
     choices = [choice.partition(",") for choice in split(cells["choices"])]
@@ -75,16 +75,16 @@ def _tasks(cells: Mapping[str, str], record_column: str) -> list[NamedTask]:
     coded = [(_plain(label), code.strip()) for code, _, label in choices]
     if kind == "checkbox":
         return [
-            codebook.tick_box(name, question, label, redcap=field(_box(name, code), ticked))
+            named_task.tick_box(name, question, label, redcap=field(_box(name, code), ticked))
             for label, code in coded
         ]
     # A code is another name for its label, so that REDCap's raw exports can be imported.
     spelt = {fold(label) for label, _ in coded}
     labels = (Label(label, aliases=(code,) * (fold(code) not in spelt)) for label, code in coded)
-    rules = codebook.Rules(redcap=field(name, dict(coded)))
+    rules = named_task.Rules(redcap=field(name, dict(coded)))
     if len(coded) < 2:
         return []
-    return [codebook.with_defaults(NamedTask(name, Task(question, tuple(labels)), rules))]
+    return [named_task.with_defaults(NamedTask(name, Task(question, tuple(labels)), rules))]
 
 
 def _condition(logic: str, by_column: Mapping[str, NamedTask]) -> Condition | None:

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask, Rules
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask, Rules
+from robust_icl_tui.codebook.task import Label, Task, fold, name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.names import list_columns
 from robust_icl_tui.files.table import Table, fault
-from robust_icl_tui.task import Label, Task, fold, name_key
 
 _COLUMNS = {
     "name": ("name", "task", "task_name", "variable", "variable_name", "field", "field_name"),
@@ -83,7 +83,7 @@ def from_cells(cells: Mapping[str, str], left_out: list[str]) -> list[NamedTask]
     if not name:
         raise InputError("The name is empty. Give the task a short one, to head its column.")
     rules: dict[str, Any] = {
-        "only_if": codebook.parse_condition(cells.get("only_if", "")),
+        "only_if": named_task.parse_condition(cells.get("only_if", "")),
         "roll_up": fold(cells.get("roll_up", "")) or None,
     }
     is_group = name_key(cells.get("type", "")) in _TICK_ALL
@@ -99,11 +99,11 @@ def from_cells(cells: Mapping[str, str], left_out: list[str]) -> list[NamedTask]
     left_out += [f"{name}: {unplaced} They were left out."] * bool(unplaced)
     if is_group:
         return [
-            codebook.tick_box(name, question, label.name, label.terms, **rules)
+            named_task.tick_box(name, question, label.name, label.terms, **rules)
             for label in task.labels
         ]
     grouped = Rules(group=cells.get("group", ""), option=cells.get("option", ""), **rules)
-    return [codebook.with_defaults(NamedTask(name, task, grouped))]
+    return [named_task.with_defaults(NamedTask(name, task, grouped))]
 
 
 def split(cell: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files import dates, layouts
 from robust_icl_tui.files.cells import value
@@ -17,7 +18,6 @@ from robust_icl_tui.files.names import (
     usual_columns,
 )
 from robust_icl_tui.files.table import Table
-from robust_icl_tui.task import fold
 
 Kind = Literal["examples", "notes", "reviews"]
 

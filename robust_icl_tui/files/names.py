@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from robust_icl_tui.task import name_key as name_key
+from robust_icl_tui.codebook.task import name_key as name_key
 
 
 def _ranks(*ranks: str) -> tuple[frozenset[str], ...]:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import NULLS, require_sound, typed, value
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.formats.markup import RTF_START
 from robust_icl_tui.files.table import Row
-from robust_icl_tui.task import fold
 
 # Excel takes a note that starts with - or = for a formula, and saves one of these in its place.
 EXCEL_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!"})

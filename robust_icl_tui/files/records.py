@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from robust_icl_tui.codebook.task import MAX_LABEL_LENGTH, Text, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import require_sound, typed, value
 from robust_icl_tui.files.choices import choice_letter
@@ -18,7 +19,6 @@ from robust_icl_tui.files.reading import read_table
 from robust_icl_tui.files.repeats import RepeatedIds, RowGroup, each_row, settle_repeats
 from robust_icl_tui.files.table import Row, Table
 from robust_icl_tui.files.texts import TextReader
-from robust_icl_tui.task import MAX_LABEL_LENGTH, Text, fold
 
 _NO_PATIENT = frozenset(("na", "n/a", "#n/a", "none", "null", "unknown"))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import NULLS, typed, value
 from robust_icl_tui.files.columns import Columns
@@ -13,7 +14,6 @@ from robust_icl_tui.files.layouts import repeat_columns
 from robust_icl_tui.files.parts import Joiner, part_number
 from robust_icl_tui.files.table import Row, Table, fault
 from robust_icl_tui.files.unclear import UnclearFileError
-from robust_icl_tui.task import fold
 
 RepeatedIds = Literal["join", "separate"]
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask, Rules
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask, Rules
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.decoding import read_text
-from robust_icl_tui.task import Label, Task
 
 _Keys = Mapping[str, tuple[type, str]]
 _TEXT = (str, "text in quotes")
@@ -46,7 +46,7 @@ def read_tasks(path: Path) -> list[NamedTask]:
     """A `[[tasks]]` table for each. A file of one task is a codebook of one."""
     with _document(path) as document:
         if "question" in document:
-            return _entry({"name": codebook.DEFAULT_NAME} | document, 1)
+            return _entry({"name": named_task.DEFAULT_NAME} | document, 1)
         _check(document, {"tasks": (list, "[[tasks]] tables")}, "tasks", "a codebook")
         entries = enumerate(document["tasks"], 1)
         return [task for number, entry in entries for task in _entry(entry, number)]
@@ -70,7 +70,7 @@ def _entry(entry: object, number: int) -> list[NamedTask]:
         _check(entry, _ENTRY_KEYS, required, f"task {number}")
     name = entry["name"].strip()
     rules: dict[str, Any] = {
-        "only_if": codebook.parse_condition(entry.get("only_if", "")),
+        "only_if": named_task.parse_condition(entry.get("only_if", "")),
         "roll_up": entry.get("roll_up"),
     }
     is_plain = not (entry.get("labels") or entry.get("own_choices") or entry.get("tick_all"))
@@ -78,13 +78,13 @@ def _entry(entry: object, number: int) -> list[NamedTask]:
         task = _task(entry | {"labels": ["yes", "no"]} if is_plain else entry)
         if not entry.get("tick_all"):
             named = NamedTask(name, task, Rules(entry.get("group", ""), **rules))
-            return [codebook.with_defaults(named)]
+            return [named_task.with_defaults(named)]
         if not task.labels:
             raise InputError("It is “tick all that apply”. List its options as its labels.")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return [
-        codebook.tick_box(name, task.question, label.name, label.terms, **rules)
+        named_task.tick_box(name, task.question, label.name, label.terms, **rules)
         for label in task.labels
     ]
 

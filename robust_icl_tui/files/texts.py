@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from functools import partial
 
+from robust_icl_tui.codebook.task import MAX_TEXT_LENGTH, Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files import layouts
 from robust_icl_tui.files.cells import require_sound, typed, value
@@ -14,7 +15,6 @@ from robust_icl_tui.files.formats.markup import has_markup, is_encoded, plain_te
 from robust_icl_tui.files.names import named
 from robust_icl_tui.files.parts import EXCEL_ERROR, EXCEL_ERRORS
 from robust_icl_tui.files.table import Row, Table
-from robust_icl_tui.task import MAX_TEXT_LENGTH, Text
 from robust_icl_tui.words import count
 
 _LINE_END = re.compile(r"\r+\n|\r")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files import decoding
 from robust_icl_tui.files.formats import folders
@@ -13,7 +14,6 @@ from robust_icl_tui.files.formats.detection import TABLE_SUFFIXES, inner_suffix
 from robust_icl_tui.files.formats.workbook import Suits
 from robust_icl_tui.files.systems import doccano
 from robust_icl_tui.files.table import Table
-from robust_icl_tui.task import fold
 
 _TABLES_LISTED = 20
 _PAPERWORK = ("readme", "license", "licence", "changelog", "sha256sums")

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.errors import ModelError
-from robust_icl_tui.task import Task, Text
 
 Span = tuple[int, int]
 """Where a part of a note starts and ends, in characters of `Text.body`."""

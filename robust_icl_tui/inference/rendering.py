@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError, ModelError
 from robust_icl_tui.inference import parts, wording
 from robust_icl_tui.inference.interface import Prompt, Span
 from robust_icl_tui.inference.label_tree import LabelTree, Tokens, shared_length
 from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.templates import ChatTemplate, Frame, plain_frame
-from robust_icl_tui.task import Text
 
 # Limits in tokens. They are fixed, so that no answer depends on a machine's memory.
 WHOLE_NOTE = 1024

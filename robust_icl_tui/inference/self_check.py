@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference import decoder
 from robust_icl_tui.inference.context import BatchToken, Context
 from robust_icl_tui.inference.encoder_decoder import EncoderDecoder
@@ -16,7 +17,6 @@ from robust_icl_tui.inference.interface import Examination, Prompt, Usage
 from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.readout import Readout, state_of
 from robust_icl_tui.inference.rendering import EXAMPLES, Pass, Renderer
-from robust_icl_tui.task import Label, Task, Text
 
 Runner = decoder.Decoder | EncoderDecoder
 

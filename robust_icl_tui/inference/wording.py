@@ -1,7 +1,7 @@
 """The words of a prompt, before any model's template is applied."""
 
-from robust_icl_tui.answers import CHOICE_LETTERS
-from robust_icl_tui.task import Task, Text
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import Task, Text
 
 
 def instruction(task: Task) -> str:

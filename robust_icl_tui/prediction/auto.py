@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.method import voting
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.method.voters.gate import margin
@@ -13,10 +14,10 @@ from robust_icl_tui.method.voters.stacking import Stack
 from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.calibrating import Calibration
 from robust_icl_tui.prediction.committee import Ballot, Committee, Seat
-from robust_icl_tui.prediction.lasting import lasting_prompt
 from robust_icl_tui.prediction.learning import Learned
 from robust_icl_tui.prediction.panel import FITTED, Member, panel
-from robust_icl_tui.prediction.roster import Roster
+from robust_icl_tui.prediction.probe_prompt import lasting_prompt
+from robust_icl_tui.prediction.prompt_pool import Roster
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings
 from robust_icl_tui.prediction.state_voter import STATE, state_voter, study
@@ -24,7 +25,6 @@ from robust_icl_tui.prediction.track_record import track_record
 from robust_icl_tui.prediction.weights import Weights
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.predictions import Answer
-from robust_icl_tui.task import Text
 
 _LONG = 2000
 """Characters."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.interface import Scores
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.method.calibration import (
@@ -19,7 +20,6 @@ from robust_icl_tui.method.long_notes import pool_parts
 from robust_icl_tui.method.voters.stacking import log_ratio
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 
 CALIBRATING = "Calibrating a prompt"
 _SHORT = 2000

@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.method.calibration import sample_mix
 from robust_icl_tui.method.trust.fit import TrustFit
@@ -13,13 +14,12 @@ from robust_icl_tui.prediction.calibrating import Calibrator, calibration_sample
 from robust_icl_tui.prediction.passages import Passages
 from robust_icl_tui.prediction.refereeing import refereed
 from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.prediction.teaching import gather, judge_sources, teach
+from robust_icl_tui.prediction.training import gather, judge_sources, teach
 from robust_icl_tui.prediction.voters import FittedVoters
 from robust_icl_tui.store.examples import ExampleArrays
 from robust_icl_tui.store.reviews import Lessons
 from robust_icl_tui.store.sources import DOUBTS, Confusion, TrustPoint
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 
 _CONFUSIONS_KEPT = 6
 

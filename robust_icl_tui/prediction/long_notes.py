@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Scores, Span
-from robust_icl_tui.task import Text
 
 LONG = 16_000
 """Characters. On a CPU, a small model reads this much in a minute or two."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Span
 from robust_icl_tui.store.prompts import Spans
-from robust_icl_tui.task import Text
 
 WHOLE_NOTE, WHOLE_EXAMPLE = 1200, 300
 """Characters. A text up to this long is read whole."""

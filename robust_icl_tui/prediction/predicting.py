@@ -14,8 +14,8 @@ from robust_icl_tui.prediction.calibrating import Calibration
 from robust_icl_tui.prediction.committee import Ballot, Committee, Seat
 from robust_icl_tui.prediction.learning import learn
 from robust_icl_tui.prediction.polling import poll
+from robust_icl_tui.prediction.prompt_pool import retire_distrusted
 from robust_icl_tui.prediction.published import PublishedCommittee
-from robust_icl_tui.prediction.roster import retire_distrusted
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.prediction.staleness import adopt

@@ -10,7 +10,7 @@ from robust_icl_tui.method.trust.fit import TrustFit, fit_trust
 from robust_icl_tui.method.trust.observations import Observations
 from robust_icl_tui.method.trust.states import by_states
 from robust_icl_tui.prediction.calibrating import Calibrator, calibration_sample
-from robust_icl_tui.prediction.lasting import lasting_prompt
+from robust_icl_tui.prediction.probe_prompt import lasting_prompt
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.examples import ExampleArrays
 from robust_icl_tui.store.reviews import Lessons

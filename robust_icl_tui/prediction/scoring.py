@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Engine, Failure, Prompt, Scores
 from robust_icl_tui.prediction import long_notes
 from robust_icl_tui.prediction.passages import Passages, excerpt
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.prompts import Shot, Spans, StoredPrompt
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Text
 
 Pair = tuple[int, int]
 """A prompt's id and a text's id."""

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Floats, Ints
 from robust_icl_tui.method.voters.cues import Cues, find_cues
 from robust_icl_tui.method.voters.ensemble import Ensemble
 from robust_icl_tui.method.voters.fitting import SENTENCES, Features
 from robust_icl_tui.method.voters.splitting import Span
-from robust_icl_tui.prediction.project_corpus import DOING, ProjectCorpus
-from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.prediction.sought import (
+from robust_icl_tui.prediction.positive_labels import (
     question_words,
     reads_sentences,
     sought_labels,
     words_against,
 )
+from robust_icl_tui.prediction.project_corpus import DOING, ProjectCorpus
+from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.predictions import Answer
-from robust_icl_tui.task import Task
 
 _SAMPLE_SENTENCES, _LEAST_SAMPLE = 10_000, 100
 _DECIDES = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from robust_icl_tui.codebook import NamedTask, Rules, ancestors, grouped
+from robust_icl_tui.codebook.named_task import NamedTask, Rules, ancestors, grouped
 from robust_icl_tui.store.connection import Connection, ids
 from robust_icl_tui.store.wordings import parse_wording
 

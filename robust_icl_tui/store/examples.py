@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.connection import Connection, ids
-from robust_icl_tui.task import Text
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,11 +7,11 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.codebook import Codebook
 from robust_icl_tui.store.connection import Connection, ids
 from robust_icl_tui.store.search import parse, searchable
-from robust_icl_tui.task import Text
 
 Status = Literal["pending", "predicted", "reviewed", "accepted", "failed", "not applicable"]
 STATUSES: tuple[Status, ...] = get_args(Status)[:-1]

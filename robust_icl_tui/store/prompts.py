@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.connection import Connection, ids
-from robust_icl_tui.task import Text
 
 Spans = tuple[tuple[int, int], ...]
 StoredScores = tuple[NDArray[np.float32], Spans]

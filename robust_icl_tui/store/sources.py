@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.store.connection import Connection
-from robust_icl_tui.task import fold
 
 REWARD_UNIT = 1_000_000
 DOUBTS = np.dtype([("example", "<i8"), ("doubt", "<f4"), ("likely", "<i4")])

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.store import files
 from robust_icl_tui.store.audits import Audits
 from robust_icl_tui.store.codebook import FIRST_TASK, Codebook
@@ -17,7 +18,6 @@ from robust_icl_tui.store.sources import Sources
 from robust_icl_tui.store.state import State, TaskState
 from robust_icl_tui.store.texts import Texts
 from robust_icl_tui.store.wordings import Wordings
-from robust_icl_tui.task import Task
 
 
 class Store:

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 from functools import lru_cache
 
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.store.connection import Connection
-from robust_icl_tui.task import Label, Task
 
 
 class Wordings:

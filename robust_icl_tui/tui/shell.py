@@ -11,9 +11,9 @@ from robust_icl_tui.tui.activity import Activity
 from robust_icl_tui.tui.keyboard import Keyboard
 from robust_icl_tui.tui.reader import Found, Reader
 from robust_icl_tui.workflow.assistant import Assistant
-from robust_icl_tui.workflow.audit import rejudging
 from robust_icl_tui.workflow.lookups import Job, Note
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.set_size import rejudging
 
 
 class Shell(App[None]):

@@ -4,8 +4,8 @@ from typing import Any
 
 from textual.app import App
 
+from robust_icl_tui.workflow.maintenance import the_file
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.upkeep import the_file
 
 _CHECK_SECONDS = 0.25
 _WARNING_SECONDS = 20

@@ -16,8 +16,8 @@ from robust_icl_tui.store.turns import Turn
 from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Wanted
 from robust_icl_tui.workflow.codebook.tasks import parents_first
+from robust_icl_tui.workflow.maintenance import erasing
 from robust_icl_tui.workflow.suggester import Suggester
-from robust_icl_tui.workflow.upkeep import erasing
 
 LOOK_AHEAD = 6
 """How many notes, the one on screen among them, are worth keeping ready."""

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from robust_icl_tui.codebook.task import Label, Task, fold
 from robust_icl_tui.prediction.settings import change_settings
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Label, Task, fold
 from robust_icl_tui.workflow.project import Project
 
 

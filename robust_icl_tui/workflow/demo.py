@@ -5,7 +5,7 @@ from pathlib import Path
 
 from robust_icl_tui import paths
 from robust_icl_tui.catalog.entries import DEMO_MODEL
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.files.task_file import read_task

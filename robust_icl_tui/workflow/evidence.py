@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.voters.marking import term_spans
 from robust_icl_tui.method.voters.splitting import Span, split_sentences
 from robust_icl_tui.store.evidence import Ranked
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 
 
 class TermMark(NamedTuple):

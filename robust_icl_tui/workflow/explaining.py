@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Text
 
 
 @dataclass(frozen=True, repr=False)

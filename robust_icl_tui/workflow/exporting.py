@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Task, name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.writing import Cell, check_target, named_last, write_table
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, name_key
 from robust_icl_tui.workflow import reviewers
 from robust_icl_tui.workflow.codebook import tables
 from robust_icl_tui.workflow.codebook.tasks import among

@@ -7,7 +7,7 @@ import numpy as np
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.arrays import Floats
-from robust_icl_tui.prediction.sought import sought_labels
+from robust_icl_tui.prediction.positive_labels import sought_labels
 from robust_icl_tui.store.skips import Skips
 from robust_icl_tui.store.store import Store
 

@@ -5,32 +5,32 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from robust_icl_tui.codebook import DEFAULT_NAME, NamedTask
+from robust_icl_tui.codebook.named_task import DEFAULT_NAME, NamedTask
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine, Hardware
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.workflow import models, relabelling, reviewers, reviewing, sources, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
-from robust_icl_tui.workflow.audit.rejudging import rejudge
 from robust_icl_tui.workflow.codebook import editing, sheet, totals
 from robust_icl_tui.workflow.model_verbs import ModelVerbs
+from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.prediction.predicting import Predicted
-    from robust_icl_tui.workflow.audit.auditing import Drawn
-    from robust_icl_tui.workflow.audit.certifying import Outcome
-    from robust_icl_tui.workflow.finish.batches import Step
-    from robust_icl_tui.workflow.finish.goals import By
+    from robust_icl_tui.workflow.audit.batches import Step
+    from robust_icl_tui.workflow.audit.goals import By
     from robust_icl_tui.workflow.imports.accounts import Imported
     from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews
     from robust_icl_tui.workflow.imports.undoing_imports import TakenBack
-    from robust_icl_tui.workflow.upkeep.erasing import Erased
-    from robust_icl_tui.workflow.upkeep.history import Entry
-    from robust_icl_tui.workflow.upkeep.restoring import Restored
+    from robust_icl_tui.workflow.maintenance.erasing import Erased
+    from robust_icl_tui.workflow.maintenance.history import Entry
+    from robust_icl_tui.workflow.maintenance.restoring import Restored
+    from robust_icl_tui.workflow.set_size.auditing import Drawn
+    from robust_icl_tui.workflow.set_size.certifying import Outcome
 
 PathLike = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -243,7 +243,7 @@ class Project(ModelVerbs, ReviewerVerbs):
         progress: Progress = quiet,
     ) -> "Step":
         """Write the next notes to read for a goal, which is remembered. Repeat until `done`."""
-        from robust_icl_tui.workflow.finish import batches, refreshing
+        from robust_icl_tui.workflow.audit import batches, refreshing
 
         return batches.finish(
             self.store,
@@ -267,7 +267,7 @@ class Project(ModelVerbs, ReviewerVerbs):
         force: bool = False,
     ) -> "Drawn":
         """Freeze the predictions, and write a blind sample for `add_reviews` to take back."""
-        from robust_icl_tui.workflow.audit import auditing
+        from robust_icl_tui.workflow.set_size import auditing
 
         return auditing.begin(
             self.store, Path(path), self.engine, size=size, max_error=max_error, force=force
@@ -281,13 +281,13 @@ class Project(ModelVerbs, ReviewerVerbs):
         protect: Mapping[str, float] | None = None,
     ) -> "Outcome":
         """Accept predictions under an error bound. `protect` gives labels a sensitivity floor."""
-        from robust_icl_tui.workflow.audit.certifying import certify
+        from robust_icl_tui.workflow.set_size.certifying import certify
 
         return certify(self.store, max_error, confidence=confidence, protect=protect)
 
     def withdraw(self) -> int:
         """End the outdated audits, or else the latest. Gives the number of notes set free."""
-        from robust_icl_tui.workflow.audit.auditing import withdraw
+        from robust_icl_tui.workflow.set_size.auditing import withdraw
 
         return withdraw(self.store)
 
@@ -304,17 +304,17 @@ class Project(ModelVerbs, ReviewerVerbs):
         group: str | None = None,
         source: str | None = None,
     ) -> "Erased":
-        from robust_icl_tui.workflow.upkeep.erasing import Target, erase
+        from robust_icl_tui.workflow.maintenance.erasing import Target, erase
 
         return erase(self.store, Target(note=note, example=example, group=group, source=source))
 
     def history(self) -> list["Entry"]:
-        from robust_icl_tui.workflow.upkeep.history import entries
+        from robust_icl_tui.workflow.maintenance.history import entries
 
         return entries(self.store)
 
     def encrypt(self, passphrase: str) -> None:
-        from robust_icl_tui.workflow.upkeep.encrypting import encrypt
+        from robust_icl_tui.workflow.maintenance.encrypting import encrypt
 
         encrypt(self.store, passphrase, lambda store: setattr(self, "store", store))
 
@@ -326,7 +326,7 @@ class Project(ModelVerbs, ReviewerVerbs):
 
     def restore(self, path: PathLike, *, passphrase: str | None = None) -> "Restored":
         """Put a backup in the project's place. `passphrase` is the backup's, if it has another."""
-        from robust_icl_tui.workflow.upkeep.restoring import restore
+        from robust_icl_tui.workflow.maintenance.restoring import restore
 
         own, who = self.store.db.passphrase, self.store.log.who
         self.close()

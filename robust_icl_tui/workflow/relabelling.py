@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from robust_icl_tui.codebook import find
+from robust_icl_tui.codebook.named_task import find
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import relabelling
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.tasks import find_label
 

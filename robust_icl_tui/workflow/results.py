@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.wording import instruction
 from robust_icl_tui.method.audit import metrics
 from robust_icl_tui.method.audit.certificate import UNKNOWN, AuditPlan, bounds
@@ -14,12 +15,11 @@ from robust_icl_tui.method.audit.prevalence import Audited, prevalence
 from robust_icl_tui.store.audits import Audit
 from robust_icl_tui.store.notes import Status
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit import rejudging
-from robust_icl_tui.workflow.audit.auditing import CONFIDENCE
-from robust_icl_tui.workflow.audit.certificate import Certificate
-from robust_icl_tui.workflow.audit.sample import Sample
+from robust_icl_tui.workflow.set_size import rejudging
+from robust_icl_tui.workflow.set_size.auditing import CONFIDENCE
+from robust_icl_tui.workflow.set_size.certificate import Certificate
+from robust_icl_tui.workflow.set_size.sample import Sample
 from robust_icl_tui.workflow.sources import Source, list_sources
 
 _CURVE_POINTS = 200

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, get_args
 
-from robust_icl_tui.prediction.sought import sought_labels
+from robust_icl_tui.prediction.positive_labels import sought_labels
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import ordering, reviewers
+from robust_icl_tui.workflow.audit.queue import has_goal, next_to_review
 from robust_icl_tui.workflow.codebook.queue import next_notes
-from robust_icl_tui.workflow.finish.queue import has_goal, next_to_review
 
 OrderKind = Literal["import", "least-sure", "patient", "useful", "goal", "likeliest"]
 _CYCLE: tuple[OrderKind, ...] = get_args(OrderKind)[:-1]

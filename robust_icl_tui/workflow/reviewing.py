@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from robust_icl_tui.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import Task, Text, fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.voting import belief_after_rejection
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.reviews import Kind, Review
 from robust_icl_tui.store.skips import Skips
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, Text, fold
-from robust_icl_tui.workflow.audit.rejudging import rejudge
+from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 _CANNOT_TELL = {"cannot tell", "can't tell", "can’t tell"}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import InputError, RobustIclError
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.store.drafts import remove_companions

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.settings import read_settings
@@ -11,7 +12,6 @@ from robust_icl_tui.prediction.staleness import outdate_voters
 from robust_icl_tui.store.examples import Example
 from robust_icl_tui.store.sources import Confusion, SourceRow
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, fold
 
 UNRELIABLE_BELOW = 0.7
 RELIABLE_ABOVE = 0.8

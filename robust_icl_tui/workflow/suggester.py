@@ -11,7 +11,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.agenda import Interrupted, in_focus_first
-from robust_icl_tui.workflow.upkeep import erasing
+from robust_icl_tui.workflow.maintenance import erasing
 
 _POLL_SECONDS = 2.0
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.agreement.figures import TaskAgreement, agreement
+from robust_icl_tui.workflow.audit.outcome import GoalOutcome, read_outcome
 from robust_icl_tui.workflow.codebook.overview import TaskSummary, overview
-from robust_icl_tui.workflow.finish.outcome import GoalOutcome, read_outcome
 
 
 @dataclass(frozen=True)

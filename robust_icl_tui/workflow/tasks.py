@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Label, Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference import wording
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Label, Task, fold
 from robust_icl_tui.words import count
 
 
@@ -73,8 +73,8 @@ def ask_another_question(store: Store, task: Task) -> int:
         if not needs_asking(store, task):
             change_task(store, align(store.task, task))
             return store.task_id
-        name = codebook.name_for(task.question, [row.name for row in store.codebook.rows()])
-        added = codebook.with_defaults(NamedTask(name, apart_from(store.task, task)))
+        name = named_task.name_for(task.question, [row.name for row in store.codebook.rows()])
+        added = named_task.with_defaults(NamedTask(name, apart_from(store.task, task)))
         return add_tasks(store, [added])[0]
 
 
@@ -88,7 +88,7 @@ def add_tasks(store: Store, tasks: Sequence[NamedTask]) -> list[int]:
     """At the end of the codebook. Gives their ids."""
     with store.write():
         old = store.codebook.tasks(retired=True)
-        codebook.check([*old, *tasks])
+        named_task.check([*old, *tasks])
         added = [add_task(store, one) for one in tasks]
         store.codebook.arrange([*old, *added])
     return [one.id for one in added]

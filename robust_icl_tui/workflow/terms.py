@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Bools, Ints
+from robust_icl_tui.method.voters.context import DENIED
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.denial import DENIED
 from robust_icl_tui.method.voters.proposals import telling_words
 from robust_icl_tui.method.voters.terms import key_words, mentions, root
+from robust_icl_tui.prediction.positive_labels import question_words, sought_labels
 from robust_icl_tui.prediction.project_corpus import project_corpus
-from robust_icl_tui.prediction.sought import question_words, sought_labels
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 
 _LEAST_TRUST = 0.7
 _COMMONEST = 0.5

@@ -6,7 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from robust_icl_tui import Project
 from robust_icl_tui.cli.main import cli
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import integrity
 from robust_icl_tui.workflow.agreement import answering, sampling, second_look, settling

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from robust_icl_tui.bench.cached import CachedEngine
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Failure, Prompt
-from robust_icl_tui.task import Label, Task, Text
 from tests.fakes import LABELS, UNSCORABLE, FakeEngine
 
 TASK = Task("Which organ?", tuple(map(Label, LABELS)))

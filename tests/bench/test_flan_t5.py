@@ -11,8 +11,8 @@ from robust_icl_tui.bench.cached import start_cached
 from robust_icl_tui.bench.data.datasets import PAIR_QUESTION
 from robust_icl_tui.catalog.download import CONVERTER_FILES
 from robust_icl_tui.catalog.pulling import pull
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference.interface import Hardware, Prompt
-from robust_icl_tui.task import Label, Task, Text
 from tests.inference.closeness import assert_nearly_the_same
 
 RELATIONS = ("contradiction", "entailment", "neutral")

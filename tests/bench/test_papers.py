@@ -10,8 +10,8 @@ from robust_icl_tui.bench.papers import ics, quoted, ucb
 from robust_icl_tui.bench.papers.regret import Arms, arms_of
 from robust_icl_tui.bench.papers.report import Mean, ReportTable
 from robust_icl_tui.bench.papers.trial import draw
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.method.bandit import UCB
-from robust_icl_tui.task import Label, Task, Text
 from tests.fakes import LABELS, UNSCORABLE, sentence
 
 ITEMS = [Item(Text.of(sentence(n % 3, n)), n % 3) for n in range(500)]

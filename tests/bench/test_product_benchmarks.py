@@ -7,9 +7,9 @@ from robust_icl_tui.bench.data.datasets import Dataset, Item
 from robust_icl_tui.bench.data.findings import Findings
 from robust_icl_tui.bench.product import robust, speed, speed_at_scale, speed_on_charts
 from robust_icl_tui.bench.product.robust_summary import calibration_error, summarize
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference.interface import Hardware, Prompt
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.task import Label, Task, Text
 from tests import fakes
 
 ITEMS = [Item(Text.of(fakes.sentence(n % 3, n)), n % 3) for n in range(500)]

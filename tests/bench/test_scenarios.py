@@ -4,8 +4,8 @@ import pytest
 
 from robust_icl_tui.bench.data.datasets import Dataset, Item
 from robust_icl_tui.bench.data.scenarios import build
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Label, Task, Text
 
 
 def dataset(answers):

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from robust_icl_tui import Project
 from robust_icl_tui.cli import common
 from robust_icl_tui.cli.main import cli
-from robust_icl_tui.workflow.upkeep import doctor, erasing
+from robust_icl_tui.workflow.maintenance import doctor, erasing
 from tests import fakes
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 
 from robust_icl_tui.bench.product.codebook import RULE, WAYS, KnownTask, measure
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.task import Text
 from tests import fakes
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from robust_icl_tui.codebook import Condition
+from robust_icl_tui.codebook.named_task import Condition
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.codebook_file import read_codebook
 from tests import fakes

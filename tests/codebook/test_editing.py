@@ -5,7 +5,7 @@ import pytest
 
 from robust_icl_tui import Project
 from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
-from robust_icl_tui.codebook import tick_box, yes_no
+from robust_icl_tui.codebook.named_task import tick_box, yes_no
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.engine import EmbedderOnly
 from robust_icl_tui.workflow import models

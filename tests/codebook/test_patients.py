@@ -3,13 +3,13 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.files.codebook_file import read_codebook
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow.codebook.overview import PatientCounts, overview
 from robust_icl_tui.workflow.codebook.patients import roll_up, timeline
 from tests import fakes

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.inference.child import Child
 from robust_icl_tui.prediction import suggesting
 from robust_icl_tui.prediction.scoring import Scoring

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from robust_icl_tui.codebook.task import MAX_TEXT_LENGTH
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Columns, guess_columns, map_columns
 from robust_icl_tui.files.names import KNOWN, name_key
 from robust_icl_tui.files.reading import read_table
 from robust_icl_tui.files.records import read_records
-from robust_icl_tui.task import MAX_TEXT_LENGTH
 
 GUESS = Columns()
 

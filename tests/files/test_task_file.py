@@ -1,8 +1,8 @@
 import pytest
 
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.task_file import read_task
-from robust_icl_tui.task import Label, Task
 
 
 def test_labels_are_strings_or_tables(saved):

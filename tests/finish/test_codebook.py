@@ -4,13 +4,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from robust_icl_tui.codebook import Condition, NamedTask, Rules, yes_no
+from robust_icl_tui.codebook.named_task import Condition, NamedTask, Rules, yes_no
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.audit.goal import Goal
-from robust_icl_tui.task import Label, Task
+from robust_icl_tui.workflow.audit.patients import by_patient
+from robust_icl_tui.workflow.audit.units import NONE, Units
 from robust_icl_tui.workflow.codebook.patients import roll_up
-from robust_icl_tui.workflow.finish.patients import by_patient
-from robust_icl_tui.workflow.finish.units import NONE, Units
 from tests import fakes
 
 HEART, SKIN = yes_no("heart", "Heart?", fakes.WORDS[0]), yes_no("skin", "Skin?", fakes.WORDS[2])

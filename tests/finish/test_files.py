@@ -2,8 +2,8 @@ import pytest
 
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.audit.goal import risk_of
-from robust_icl_tui.workflow.audit import rejudging
-from robust_icl_tui.workflow.finish.outcome import read_outcome
+from robust_icl_tui.workflow.audit.outcome import read_outcome
+from robust_icl_tui.workflow.set_size import rejudging
 from tests import fakes
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.method.audit.goal import Goal
-from robust_icl_tui.task import Label
-from robust_icl_tui.workflow.finish.proposals import propose
+from robust_icl_tui.workflow.audit.proposals import propose
 from tests import fakes
 
 

@@ -1,7 +1,7 @@
 import html
 import re
 
-from robust_icl_tui.task import Label, Task
+from robust_icl_tui.codebook.task import Label, Task
 from tests import fakes
 
 

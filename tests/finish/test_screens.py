@@ -1,7 +1,7 @@
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.tui.finish.screen import FinishScreen
-from robust_icl_tui.workflow.finish import goals, queue
+from robust_icl_tui.workflow.audit import goals, queue
 from tests import fakes
 from tests.tui.conftest import drive  # noqa: F401
 

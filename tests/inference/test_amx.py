@@ -6,7 +6,7 @@ import llama_cpp
 import pytest
 
 from robust_icl_tui.inference.model import Model
-from robust_icl_tui.workflow.upkeep import doctor
+from robust_icl_tui.workflow.maintenance import doctor
 
 
 @pytest.mark.parametrize(("listed", "repacks"), [(b"AVX2 = 1", True), (b"AMX_INT8 = 1", False)])

@@ -12,7 +12,7 @@ from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference.engine import LocalEngine
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.upkeep import doctor
+from robust_icl_tui.workflow.maintenance import doctor
 from tests.inference import tiny
 
 ONE_THREAD = Hardware(threads=1)

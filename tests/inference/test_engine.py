@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference.child import ChildDiedError
 from robust_icl_tui.inference.interface import Failure, Hardware, Prompt, Scores
-from robust_icl_tui.task import Label, Task, Text
 from robust_icl_tui.workflow.models import start_engine
 
 PROMPT = Prompt(Task("Which organ?", (Label("Heart"), Label("Lung"))))

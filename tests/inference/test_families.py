@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference import decoder
 from robust_icl_tui.inference.context import BatchToken, Context
 from robust_icl_tui.inference.header import Metadata
@@ -13,7 +14,6 @@ from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.probe import Probe
 from robust_icl_tui.inference.rendering import Renderer
 from robust_icl_tui.inference.scorer import Scorer
-from robust_icl_tui.task import Label, Task, Text
 from robust_icl_tui.workflow import model_checks
 from tests.inference import tiny
 

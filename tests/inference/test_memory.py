@@ -8,13 +8,13 @@ import llama_cpp
 import numpy as np
 import pytest
 
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference import log, machine
 from robust_icl_tui.inference.child import Child, ChildDiedError
 from robust_icl_tui.inference.engine import LocalEngine
 from robust_icl_tui.inference.interface import Hardware, OutOfMemoryError, Prompt
 from robust_icl_tui.inference.scorer import Scorer
-from robust_icl_tui.task import Label, Task, Text
 
 ONE_THREAD = Hardware(threads=1)
 TASK = Task("Which organ?", (Label("Heart"), Label("Lung")))

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference import decoder, scorer
 from robust_icl_tui.inference.context import BatchToken, Context
 from robust_icl_tui.inference.interface import (
@@ -23,7 +24,6 @@ from robust_icl_tui.inference.interface import (
 from robust_icl_tui.inference.readout import state_tokens
 from robust_icl_tui.inference.rendering import EXAMPLES, WHOLE_NOTE, Renderer
 from robust_icl_tui.inference.scorer import Scorer
-from robust_icl_tui.task import Label, Task, Text
 from tests.inference.closeness import assert_nearly_the_same
 
 NAMES = ("Past medical history", "Past surgical history", "no", "not sure", "no change")

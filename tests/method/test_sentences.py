@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robust_icl_tui.method.voters import svm
+from robust_icl_tui.method.voters.context import DENIED, DOUBTED, STATED
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.denial import DENIED, DOUBTED, STATED
 from robust_icl_tui.method.voters.marking import term_spans
 from robust_icl_tui.method.voters.splitting import LONGEST, split_sentences
 from robust_icl_tui.method.voters.terms import mentions
+from robust_icl_tui.method.voters.tfidf import fit_words
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, weigh
-from robust_icl_tui.method.voters.words import fit_words
 
 WRAPPED = (
     "The lungs are well expanded and there is no evidence of\n"

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Prompt, Scores
 from robust_icl_tui.prediction import long_notes
 from robust_icl_tui.store.prompts import LASTING
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow.explaining import explain
 from tests import fakes
 

@@ -1,7 +1,7 @@
 import pytest
 
-from robust_icl_tui.codebook import yes_no
-from robust_icl_tui.prediction.sought import question_words, sought_labels
+from robust_icl_tui.codebook.named_task import yes_no
+from robust_icl_tui.prediction.positive_labels import question_words, sought_labels
 
 
 @pytest.mark.parametrize(

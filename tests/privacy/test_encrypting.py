@@ -6,7 +6,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import PassphraseError, ProjectError
 from robust_icl_tui.store import integrity
-from robust_icl_tui.workflow.upkeep import erasing
+from robust_icl_tui.workflow.maintenance import erasing
 from tests import fakes
 from tests.store.helpers import SMALL, bytes_of, start, tables
 

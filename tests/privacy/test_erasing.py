@@ -10,9 +10,9 @@ from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store import erasure, integrity
 from robust_icl_tui.workflow.assistant import Failed, Working
-from robust_icl_tui.workflow.audit import auditing
-from robust_icl_tui.workflow.upkeep import erasing
-from robust_icl_tui.workflow.upkeep.erasing import Target
+from robust_icl_tui.workflow.maintenance import erasing
+from robust_icl_tui.workflow.maintenance.erasing import Target
+from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 from tests.store.helpers import SMALL, bytes_of, start, tables
 

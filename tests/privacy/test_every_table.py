@@ -3,7 +3,7 @@
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet

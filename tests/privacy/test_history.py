@@ -5,8 +5,8 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.tui.project.history import HistoryScreen
-from robust_icl_tui.workflow.audit import auditing, certifying
-from robust_icl_tui.workflow.upkeep import erasing, history
+from robust_icl_tui.workflow.maintenance import erasing, history
+from robust_icl_tui.workflow.set_size import auditing, certifying
 from tests import fakes
 from tests.tui.conftest import drive  # noqa: F401
 

@@ -4,7 +4,7 @@ import pytest
 
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store.log import Log
-from robust_icl_tui.workflow.upkeep import history
+from robust_icl_tui.workflow.maintenance import history
 
 COPIES = {
     "labels.csv": lambda project, path: project.export(path, with_text=True, force=True),

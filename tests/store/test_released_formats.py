@@ -11,7 +11,7 @@ from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import integrity
 from robust_icl_tui.store.migrations import m002_codebook, migrations
 from robust_icl_tui.workflow import explaining
-from robust_icl_tui.workflow.audit import auditing
+from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 from tests.store.helpers import ROOT, tables
 

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store import integrity
 from robust_icl_tui.store.prompts import Shot
-from robust_icl_tui.task import Text
 from tests import fakes
 from tests.store.helpers import ROOT, SMALL, tables
 

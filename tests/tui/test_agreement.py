@@ -1,7 +1,7 @@
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import Condition, yes_no
+from robust_icl_tui.codebook.named_task import Condition, yes_no
 from robust_icl_tui.tui.agreement.screen import AgreementScreen
 from robust_icl_tui.workflow import browsing
 from tests import fakes

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.notes.screen import NotesScreen
 from robust_icl_tui.tui.patient.screen import PatientScreen
 from robust_icl_tui.tui.review.screen import ReviewScreen

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.method.audit import metrics
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.tui.audit.screen import AuditScreen
 from robust_icl_tui.tui.finish.screen import FinishScreen
 from robust_icl_tui.tui.results import tables
 from robust_icl_tui.tui.results.screen import ResultsScreen
-from robust_icl_tui.workflow.audit import auditing, certifying
 from robust_icl_tui.workflow.results import Agreement
+from robust_icl_tui.workflow.set_size import auditing, certifying
 from tests import fakes
 
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import Condition, NamedTask, Rules, tick_box, yes_no
+from robust_icl_tui.codebook.named_task import Condition, NamedTask, Rules, tick_box, yes_no
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.tui.review import sheet_page
 from robust_icl_tui.tui.review.task_list import ROW_KEYS, paged
 from robust_icl_tui.workflow import review_order

@@ -2,7 +2,7 @@ import pytest
 from textual.events import Paste
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import Condition, yes_no
+from robust_icl_tui.codebook.named_task import Condition, yes_no
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet

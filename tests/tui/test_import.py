@@ -1,7 +1,7 @@
 import openpyxl
 from textual.events import Paste
 
-from robust_icl_tui.codebook import yes_no
+from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.tui.importing.screen import ImportScreen
 from robust_icl_tui.tui.importing.undo import UndoImportScreen
 from robust_icl_tui.tui.project.task import LabelScreen

@@ -11,7 +11,7 @@ from robust_icl_tui.tui.notes.screen import NotesScreen
 from robust_icl_tui.tui.sources.examples import ExamplesScreen
 from robust_icl_tui.tui.widgets import waiting
 from robust_icl_tui.workflow import sources
-from robust_icl_tui.workflow.audit import auditing
+from robust_icl_tui.workflow.set_size import auditing
 
 REPEAT_SECONDS = keyboard.REPEAT_SECONDS
 

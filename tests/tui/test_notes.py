@@ -1,6 +1,6 @@
 from robust_icl_tui.store.notes import NoteFilter
 from robust_icl_tui.tui.notes.screen import NotesScreen
-from robust_icl_tui.workflow.audit import auditing
+from robust_icl_tui.workflow.set_size import auditing
 
 
 async def test_notes_are_paged_searched_and_filtered(drive, project):

@@ -2,7 +2,7 @@ import pytest
 from textual.events import Paste
 
 from robust_icl_tui import Project, paths
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.project.screen import ProjectScreen
 from tests.inference import tiny
 

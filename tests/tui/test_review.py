@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import ModelError, ProjectError
-from robust_icl_tui.task import Task
 from robust_icl_tui.tui.review import sheet_page as review
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agenda import Agenda

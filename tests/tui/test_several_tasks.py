@@ -3,7 +3,7 @@
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import Condition, yes_no
+from robust_icl_tui.codebook.named_task import Condition, yes_no
 from robust_icl_tui.tui.notes.screen import NotesScreen
 from robust_icl_tui.tui.results.screen import ResultsScreen
 from robust_icl_tui.tui.sources.screen import SourcesScreen

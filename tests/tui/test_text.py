@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.review.status import duration
 from robust_icl_tui.tui.text import cell, chance, line, percent, plain
 from robust_icl_tui.tui.widgets.labels import matching

@@ -6,15 +6,15 @@ from click.testing import CliRunner
 
 from robust_icl_tui import Project
 from robust_icl_tui.cli.main import cli
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store.notes import NoteFilter
-from robust_icl_tui.task import Task
 from robust_icl_tui.workflow import explaining, reviewing
-from robust_icl_tui.workflow.audit import auditing
-from robust_icl_tui.workflow.audit.certifying import certify
+from robust_icl_tui.workflow.maintenance import erasing
 from robust_icl_tui.workflow.report import write_report
 from robust_icl_tui.workflow.results import results
-from robust_icl_tui.workflow.upkeep import erasing
+from robust_icl_tui.workflow.set_size import auditing
+from robust_icl_tui.workflow.set_size.certifying import certify
 from tests import fakes
 
 

@@ -12,12 +12,12 @@ from scipy.stats import hypergeom
 from robust_icl_tui import Project
 from robust_icl_tui.cli import common
 from robust_icl_tui.cli.main import cli
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.method.audit.certificate import chance_of
-from robust_icl_tui.task import Label
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.audit import auditing, majority, rejudging
-from robust_icl_tui.workflow.audit.certifying import in_force
 from robust_icl_tui.workflow.results import results
+from robust_icl_tui.workflow.set_size import auditing, majority, rejudging
+from robust_icl_tui.workflow.set_size.certifying import in_force
 from tests import fakes
 from tests.workflow.test_auditing import (  # noqa: F401
     audited,

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import embed_more, is_fresh, refresh
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.workflow import evidence, ordering, reviewing, terms
 from tests import fakes
 

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from robust_icl_tui import Project
-from robust_icl_tui.codebook import Condition, NamedTask, tick_box, yes_no
+from robust_icl_tui.codebook.named_task import Condition, NamedTask, tick_box, yes_no
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store import integrity
-from robust_icl_tui.task import Label, Task
 from tests.fakes import read_csv, write_csv
 
 SIGNS = ("cough", "fever, high", "rash")

@@ -6,9 +6,9 @@ from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.store import integrity
 from robust_icl_tui.workflow import exporting
-from robust_icl_tui.workflow.audit import auditing
 from robust_icl_tui.workflow.imports import undoing_imports
 from robust_icl_tui.workflow.imports.importing_reviews import Conflict, add_reviews
+from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 
 BARE = ("id", "review_label")

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Task
 from robust_icl_tui.workflow.imports.spellings import twins
 from tests.fakes import write_csv
 

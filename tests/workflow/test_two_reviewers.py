@@ -3,7 +3,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.audit import auditing
+from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 
 

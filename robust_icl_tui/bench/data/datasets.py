@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from robust_icl_tui.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Label, Task, Text
 
 LABEL_QUESTION = "Which label fits this text?"
 PAIR_QUESTION = "How does the hypothesis relate to the premise?"

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from robust_icl_tui.bench.data.datasets import DataRow, read_rows
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.arrays import Bools
-from robust_icl_tui.task import Label, Task, Text
 
 YES, NO = range(2)
 QUESTIONS = {

@@ -15,10 +15,10 @@ from robust_icl_tui.bench.data.datasets import (
     load_dataset,
 )
 from robust_icl_tui.bench.data.hub_data import hub_dataset
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.records import Records
 from robust_icl_tui.progress import Progress
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.workflow.imports.spellings import label_spellings
 
 

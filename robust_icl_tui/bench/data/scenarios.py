@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_icl_tui.bench.data.datasets import Dataset, Item
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Text
 
 ACCURACIES = {
     "d1": (1.0, 0.0, 0.0, 0.0),

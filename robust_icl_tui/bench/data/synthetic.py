@@ -3,7 +3,7 @@
 import numpy as np
 
 from robust_icl_tui.bench.data.datasets import Dataset, Item
-from robust_icl_tui.task import Label, Task, Text
+from robust_icl_tui.codebook.task import Label, Task, Text
 
 NAME = "synthetic"
 _HIGH, _DECIMALS, _TRAIN_SHARE = 10, 2, 0.6  # the paper leaves these open

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from robust_icl_tui.answers import CHOICE_LETTERS
 from robust_icl_tui.bench.papers import quoted, report
 from robust_icl_tui.bench.papers.ics import IcsExperiment, Poll
 from robust_icl_tui.bench.papers.report import NOTHING, Figure, Mean, Panel, Report, ReportTable
 from robust_icl_tui.bench.papers.running import Result
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
 
 FIGURES = ("accuracy", "labels")
 _WHERE = ("Dataset", "Model", "n", "Sampling", "Scores", "k")

@@ -10,9 +10,9 @@ from typing import Generic, Protocol, TypeVar
 from robust_icl_tui.bench.cached import CachedEngine
 from robust_icl_tui.bench.data.datasets import Dataset
 from robust_icl_tui.bench.papers.trial import Trial, draw
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.interface import Engine, Prompt
 from robust_icl_tui.progress import Progress
-from robust_icl_tui.task import Task
 
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_icl_tui.bench.data.datasets import Dataset, Item
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Task
 
 
 @dataclass(frozen=True)

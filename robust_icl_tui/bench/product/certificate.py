@@ -21,7 +21,7 @@ from robust_icl_tui.method.audit.certificate import (
 )
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.audit.auditing import CONFIDENCE
+from robust_icl_tui.workflow.set_size.auditing import CONFIDENCE
 
 SIZES = (200, 300, 500)
 MAX_ERRORS = (0.15, 0.10, 0.05)

@@ -9,7 +9,7 @@ from robust_icl_tui.bench.product.certificate import MAX_ERRORS, Population, Row
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.method.audit.certificate import AuditPlan, bounds
 from robust_icl_tui.progress import Progress
-from robust_icl_tui.workflow.audit.auditing import CONFIDENCE
+from robust_icl_tui.workflow.set_size.auditing import CONFIDENCE
 
 LOOK_EVERY = 50
 Maker = Callable[[int, np.random.Generator], Population]

@@ -13,14 +13,14 @@ from robust_icl_tui.bench.data.findings import NO, YES, Findings, load_findings
 from robust_icl_tui.bench.harness import throwaway_project
 from robust_icl_tui.bench.product.findings import f1
 from robust_icl_tui.bench.product.findings_baselines import keyword_rule
-from robust_icl_tui.codebook import NamedTask, yes_no
+from robust_icl_tui.codebook.named_task import NamedTask, yes_no
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.method.arrays import Bools
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import is_fresh, refresh
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow import ordering, tasks
 from robust_icl_tui.workflow.codebook import sheet
 from robust_icl_tui.workflow.codebook.queue import next_notes

@@ -13,12 +13,12 @@ from robust_icl_tui.bench.harness import add_notes, throwaway_project
 from robust_icl_tui.bench.product import findings_cases as cases
 from robust_icl_tui.bench.product.findings_ablation import ablate
 from robust_icl_tui.bench.product.findings_baselines import WordSvm, keyword_rule
+from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.task import Task, Text
 from robust_icl_tui.workflow import ordering, reviewing
 from robust_icl_tui.workflow.evidence import evidence
 

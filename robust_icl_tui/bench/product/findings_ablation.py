@@ -7,7 +7,7 @@ from robust_icl_tui.method.arrays import Bools
 from robust_icl_tui.method.voters.cues import find_cues
 from robust_icl_tui.method.voters.fitting import fit_voters
 from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.prediction.teaching import gather, judge_sources, teach, weighed
+from robust_icl_tui.prediction.training import gather, judge_sources, teach, weighed
 
 
 def ablate(scoring: Scoring, seed: int) -> dict[str, Bools]:

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
 from robust_icl_tui.bench.harness import throwaway_project
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.engine import LocalEngine
 from robust_icl_tui.inference.interface import Hardware, ModelInfo
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import embed_more, refresh
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow import reviewing
 
 WORDS, REVIEWS, WIDTH = 1000, 300, 384

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.method.arrays import Bools, Floats, Ints
-from robust_icl_tui.task import Text
 
 _DENIAL = re.compile(r"\b(no|not|without|negative|free of|clear of|resolved|resolution)\b")
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
 from robust_icl_tui.bench.data.scenarios import DealtExample
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.method.arrays import Bools, Ints
-from robust_icl_tui.task import Text
 
 EXAMPLES, POSITIVE_EXAMPLES = 250, 15
 CHART_REPORTS, EXAMPLE_CHARTS, NOTE_CHARTS = 40, 100, 220

@@ -14,14 +14,14 @@ from robust_icl_tui.bench.data.datasets import load_dataset
 from robust_icl_tui.bench.data.findings import NO, YES, load_findings
 from robust_icl_tui.bench.harness import throwaway_project
 from robust_icl_tui.bench.product.finish_simulated import share_held
-from robust_icl_tui.codebook import NamedTask, with_defaults
+from robust_icl_tui.codebook.named_task import NamedTask, with_defaults
+from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.method.arrays import Ints
 from robust_icl_tui.method.audit.stopping import Remaining
-from robust_icl_tui.task import Task, Text
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.finish.standing import Standing
+from robust_icl_tui.workflow.audit.standing import Standing
 from robust_icl_tui.workflow.project import Project
 
 Row = dict[str, str | int | float]

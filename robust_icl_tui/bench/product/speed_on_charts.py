@@ -15,7 +15,8 @@ from robust_icl_tui.bench.product.findings import f1
 from robust_icl_tui.bench.product.findings_cases import CHART_REPORTS
 from robust_icl_tui.bench.product.speed import raw_seconds
 from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
-from robust_icl_tui.codebook import NamedTask, with_defaults
+from robust_icl_tui.codebook.named_task import NamedTask, with_defaults
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine, Failure, Hardware, Job, Scores
 from robust_icl_tui.method.arrays import Bools, Ints
@@ -23,7 +24,6 @@ from robust_icl_tui.prediction.calibrating import CALIBRATING
 from robust_icl_tui.prediction.state_voter import STUDYING
 from robust_icl_tui.prediction.track_record import TESTING
 from robust_icl_tui.progress import Progress
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow import reviewing, tasks
 from robust_icl_tui.workflow.codebook.predicting import predict, predict_without_model
 from robust_icl_tui.workflow.models import start_engine

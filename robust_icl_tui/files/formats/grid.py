@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.names import KNOWN, looks_like_name, name_key
 from robust_icl_tui.files.table import Row, Table, fault
-from robust_icl_tui.task import fold
 
 HEADER_SEARCH = 30
 """The header is among this many first rows that are not empty."""

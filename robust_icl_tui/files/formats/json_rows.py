@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.formats.grid import check_column_count
 from robust_icl_tui.files.table import Row, Table, fault, ragged_table, storable
-from robust_icl_tui.task import fold
 
 
 class _Number(str):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.formats.grid import Line, build_table, find_header, opening
 from robust_icl_tui.files.table import Row, Table, UnsavedCell
-from robust_icl_tui.task import fold
 from robust_icl_tui.words import count
 
 Suits = Callable[[Sequence[str]], bool]

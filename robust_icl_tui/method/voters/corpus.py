@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from robust_icl_tui.method.arrays import Floats, Ints
-from robust_icl_tui.method.voters.denial import DENIED, stances
+from robust_icl_tui.method.voters.context import DENIED, stances
 from robust_icl_tui.method.voters.splitting import Span, split_sentences
 from robust_icl_tui.method.voters.tokens import Tokens
 from robust_icl_tui.method.voters.vectors import Vectors

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_icl_tui.method.arrays import Floats
+from robust_icl_tui.method.voters.context import DENIED, DOUBTED, STATED
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.denial import DENIED, DOUBTED, STATED
 from robust_icl_tui.method.voters.terms import mentions, root
 
 TERM, QUESTION, QUESTION_BESIDE_TERMS = 1.3, 1.2, 0.3

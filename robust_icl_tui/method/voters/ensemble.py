@@ -18,8 +18,8 @@ from robust_icl_tui.method.arrays import (
 from robust_icl_tui.method.voters.fitting import SENTENCES, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
+from robust_icl_tui.method.voters.tfidf import WordVoter
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, Weighing, weigh
-from robust_icl_tui.method.voters.words import WordVoter
 
 SENTENCE_PRIOR, WHOLE_PRIOR, LONE_PRIOR = (3.5, 1.5), (0.3, 0.6), (1.5, 1.5)
 """The mean and deviation of a weight: the sentence voter's, that of a voter on whole texts beside

@@ -18,7 +18,7 @@ from robust_icl_tui.method.voters.sentences import (
     conclusions_first,
     fit_sentences,
 )
-from robust_icl_tui.method.voters.words import WordVoter, fit_words
+from robust_icl_tui.method.voters.tfidf import WordVoter, fit_words
 
 SENTENCES, WORDS, EMBEDDINGS = "sentences", "words", "embeddings"
 THRESHOLD = -0.2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from robust_icl_tui.method.voters.denial import DENIED, stances
+from robust_icl_tui.method.voters.context import DENIED, stances
 from robust_icl_tui.method.voters.splitting import split_sentences
 from robust_icl_tui.method.voters.terms import occurrences
 from robust_icl_tui.method.voters.tokens import TOKEN, Tokens, tokenize

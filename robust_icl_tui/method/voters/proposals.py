@@ -3,8 +3,8 @@
 import numpy as np
 
 from robust_icl_tui.method.arrays import Floats, Ints
+from robust_icl_tui.method.voters.context import DENIED
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.denial import DENIED
 from robust_icl_tui.method.voters.terms import PLAIN_WORDS, root
 
 _LEAST_TEXTS, _LEAST_PRECISION, _LEAST_RATIO = 2, 0.5, 4.0

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from robust_icl_tui.method.arrays import Bools, Ints
+from robust_icl_tui.method.voters.context import DENIED
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.denial import DENIED
 from robust_icl_tui.method.voters.tokens import Tokens, tokenize
 
 _SHORTEST_STEM, _SHORTEST_INFIX = 4, 6

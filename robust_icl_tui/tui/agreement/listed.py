@@ -9,7 +9,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.evidence import marks_of
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar

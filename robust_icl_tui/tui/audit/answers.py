@@ -12,9 +12,9 @@ from robust_icl_tui.tui.text import line, meter
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelBar
 from robust_icl_tui.tui.widgets.note_card import NoteCard
-from robust_icl_tui.workflow.audit import auditing
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.set_size import auditing
 
 
 class AnswersScreen(BlindPage):

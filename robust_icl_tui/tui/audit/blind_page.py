@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 
 from robust_icl_tui.tui.widgets.dialogs import Ask
 from robust_icl_tui.tui.widgets.note_card import NotePage
-from robust_icl_tui.workflow.audit import auditing
+from robust_icl_tui.workflow.set_size import auditing
 
 
 class BlindPage(NotePage):

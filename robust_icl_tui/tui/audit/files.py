@@ -5,8 +5,8 @@ from robust_icl_tui.tui.widgets.fields import Row, hint
 from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit import auditing
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.set_size import auditing
 
 
 class SampleScreen(SaveForm):

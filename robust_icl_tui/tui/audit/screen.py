@@ -19,12 +19,12 @@ from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit import auditing, certifying
-from robust_icl_tui.workflow.audit.certificate import percent
-from robust_icl_tui.workflow.audit.overview import AuditOverview, overview
+from robust_icl_tui.workflow.audit.goals import own_id
 from robust_icl_tui.workflow.codebook.tasks import for_task
-from robust_icl_tui.workflow.finish.goals import own_id
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.set_size import auditing, certifying
+from robust_icl_tui.workflow.set_size.certificate import percent
+from robust_icl_tui.workflow.set_size.overview import AuditOverview, overview
 
 _COLUMNS = (Column("Bound", 6, right=True), Column("Needs at least", 14, right=True), Column(""))
 

@@ -7,9 +7,9 @@ from textual.content import Content
 from robust_icl_tui.tui.text import meter, plain
 from robust_icl_tui.tui.widgets.table import Row
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit import rejudging
-from robust_icl_tui.workflow.audit.certificate import Certificate, percent
-from robust_icl_tui.workflow.audit.overview import AuditOverview
+from robust_icl_tui.workflow.set_size import rejudging
+from robust_icl_tui.workflow.set_size.certificate import Certificate, percent
+from robust_icl_tui.workflow.set_size.overview import AuditOverview
 
 
 def describe(view: AuditOverview, floors: Mapping[str, float]) -> tuple[str, Content]:

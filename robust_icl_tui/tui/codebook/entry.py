@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual import on
 
-from robust_icl_tui.codebook import NamedTask, is_yes_no
+from robust_icl_tui.codebook.named_task import NamedTask, is_yes_no
 from robust_icl_tui.tui.codebook.rules import RuleFields
 from robust_icl_tui.tui.importing.browser import FileBrowser
 from robust_icl_tui.tui.widgets.dialogs import Field, Notice

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets.option_list import Option
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.form import Step

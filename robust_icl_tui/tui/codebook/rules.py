@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textual.containers import Vertical
 
-from robust_icl_tui.codebook import Condition, NamedTask, RollUp, Rules
+from robust_icl_tui.codebook.named_task import Condition, NamedTask, RollUp, Rules
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.fields import Dropdown, Row
 

@@ -7,7 +7,7 @@ from textual import on
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from robust_icl_tui.codebook import NamedTask, is_yes_no
+from robust_icl_tui.codebook.named_task import NamedTask, is_yes_no
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.tui.codebook.entry import adding
 from robust_icl_tui.tui.codebook.listing import CodebookList

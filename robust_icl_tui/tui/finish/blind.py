@@ -14,9 +14,9 @@ from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelBar
 from robust_icl_tui.tui.widgets.note_card import NoteCard
-from robust_icl_tui.workflow.finish import blind, leading, words
-from robust_icl_tui.workflow.finish.advancing import Course
-from robust_icl_tui.workflow.finish.blind import DrawnTask
+from robust_icl_tui.workflow.audit import blind, leading, words
+from robust_icl_tui.workflow.audit.advancing import Course
+from robust_icl_tui.workflow.audit.blind import DrawnTask
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
 

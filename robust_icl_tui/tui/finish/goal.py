@@ -16,12 +16,12 @@ from robust_icl_tui.tui.widgets.dialogs import Ask, Confirm
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
-from robust_icl_tui.workflow.audit.auditing import read_share
+from robust_icl_tui.workflow.audit import proposals
+from robust_icl_tui.workflow.audit.goals import USUAL_SENSITIVITY, describe_goal
+from robust_icl_tui.workflow.audit.standing import Standing
+from robust_icl_tui.workflow.audit.stating import adopt, loss_by
 from robust_icl_tui.workflow.codebook.tasks import for_task
-from robust_icl_tui.workflow.finish import proposals
-from robust_icl_tui.workflow.finish.goals import USUAL_SENSITIVITY, describe_goal
-from robust_icl_tui.workflow.finish.standing import Standing
-from robust_icl_tui.workflow.finish.stating import adopt, loss_by
+from robust_icl_tui.workflow.set_size.auditing import read_share
 
 _COLUMNS = (Column("With 95% confidence"), Column("Still to read", 30))
 _ABOUT = (

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.text import line
-from robust_icl_tui.workflow.finish.queue import GoalStatus, goal_status
+from robust_icl_tui.workflow.audit.queue import GoalStatus, goal_status
 
 _COLOURS = {"none": "$muted", "reading": "", "due": "bold $accent", "done": "$success"}
 

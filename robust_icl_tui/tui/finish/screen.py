@@ -19,9 +19,9 @@ from robust_icl_tui.tui.finish.plot import FindsPlot
 from robust_icl_tui.tui.text import plain
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
-from robust_icl_tui.workflow.finish import leading, stating
-from robust_icl_tui.workflow.finish.leading import StudyProgress, TaskProgress
-from robust_icl_tui.workflow.finish.outcome import curve
+from robust_icl_tui.workflow.audit import leading, stating
+from robust_icl_tui.workflow.audit.leading import StudyProgress, TaskProgress
+from robust_icl_tui.workflow.audit.outcome import curve
 from robust_icl_tui.workflow.project import Project
 
 _COLUMNS = (Column("Task", 14), Column("Goal"), Column("Read", 6, right=True), Column("To go", 22))

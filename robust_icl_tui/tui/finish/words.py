@@ -5,10 +5,10 @@ from textual.content import Content
 from robust_icl_tui.tui.audit.words import paragraphs, warning
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.table import Row
-from robust_icl_tui.workflow.finish import words
-from robust_icl_tui.workflow.finish.goals import describe_goal
-from robust_icl_tui.workflow.finish.leading import StudyProgress, TaskProgress
-from robust_icl_tui.workflow.finish.standing import Standing
+from robust_icl_tui.workflow.audit import words
+from robust_icl_tui.workflow.audit.goals import describe_goal
+from robust_icl_tui.workflow.audit.leading import StudyProgress, TaskProgress
+from robust_icl_tui.workflow.audit.standing import Standing
 
 _NEXT = {
     "review": "Press Enter to go on reviewing. The most useful notes come first, and the review "

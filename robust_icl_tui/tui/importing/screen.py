@@ -9,7 +9,7 @@ from pathlib import Path
 from textual import on
 from textual.widgets import Button
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.tui.importing.account import Account

@@ -8,8 +8,8 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Button, OptionList, Static
 
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.form import Step

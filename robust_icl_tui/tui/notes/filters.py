@@ -11,8 +11,8 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Input
 
-from robust_icl_tui.codebook import NamedTask
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.chips import Chip, Chips, keyed
 from robust_icl_tui.tui.widgets.dialogs import Field

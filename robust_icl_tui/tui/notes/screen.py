@@ -9,7 +9,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Input
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.notes.filters import FILTER_KEYS, Filters
 from robust_icl_tui.tui.text import chance, line
 from robust_icl_tui.tui.widgets.evidence import EvidencePage, marks_of

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from robust_icl_tui.codebook import NamedTask, RollUp
+from robust_icl_tui.codebook.named_task import NamedTask, RollUp
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.answers import answer_of, name_of, written
 from robust_icl_tui.tui.widgets.table import Row

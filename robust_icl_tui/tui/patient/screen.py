@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Input, Static
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.patient import rows
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.answers import is_finding, name_of

@@ -17,8 +17,8 @@ from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.words import count
+from robust_icl_tui.workflow.maintenance import history
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.upkeep import history
 
 _COLUMNS = (Column("When", 16), Column("Who", 10), Column("What"))
 

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Button, OptionList, Static
 
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.project.change import ChangeForm
 from robust_icl_tui.tui.project.relabelling import merge_label, remove_label
 from robust_icl_tui.tui.text import line, plain, visible

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.audit.words import paragraphs, warning
 from robust_icl_tui.tui.finish.words import to_go
 from robust_icl_tui.tui.results import tables
@@ -12,10 +12,10 @@ from robust_icl_tui.tui.widgets.table import Column, Row
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.agreement import words as agreeing
 from robust_icl_tui.workflow.agreement.figures import TaskAgreement
+from robust_icl_tui.workflow.audit import words
+from robust_icl_tui.workflow.audit.goals import describe_goal
+from robust_icl_tui.workflow.audit.outcome import GoalOutcome
 from robust_icl_tui.workflow.codebook.overview import TaskSummary
-from robust_icl_tui.workflow.finish import words
-from robust_icl_tui.workflow.finish.goals import describe_goal
-from robust_icl_tui.workflow.finish.outcome import GoalOutcome
 from robust_icl_tui.workflow.task_results import TaskResults
 
 COLUMNS = (

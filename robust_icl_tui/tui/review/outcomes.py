@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from textual.content import Content
 
-from robust_icl_tui.codebook import all_clear_label
+from robust_icl_tui.codebook.named_task import all_clear_label
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.answers import is_finding, name_of
 from robust_icl_tui.words import count

@@ -6,8 +6,8 @@ from textual.content import Content
 
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.workflow import browsing, ordering
+from robust_icl_tui.workflow.audit.queue import has_goal
 from robust_icl_tui.workflow.codebook.tasks import for_task
-from robust_icl_tui.workflow.finish.queue import has_goal
 from robust_icl_tui.workflow.lookups import Job, Status
 from robust_icl_tui.workflow.ordering import Found
 from robust_icl_tui.workflow.review_order import OrderKind, ReviewOrder

@@ -10,7 +10,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.keyboard import Press
 from robust_icl_tui.tui.review.queue import ReviewQueue
 from robust_icl_tui.tui.review.sheet_view import SheetView

@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.keyboard import now
 from robust_icl_tui.tui.review.reasons import is_guess
 from robust_icl_tui.tui.text import chance, line

@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from robust_icl_tui.codebook import all_clear_label
+from robust_icl_tui.codebook.named_task import all_clear_label
 from robust_icl_tui.tui.review import outcomes
 from robust_icl_tui.tui.review.sheet_page import SheetPage
 from robust_icl_tui.tui.review.suggestion import not_asked

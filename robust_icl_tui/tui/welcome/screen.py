@@ -6,8 +6,8 @@ from pathlib import Path
 from textual import on
 from textual.widgets import OptionList
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.inference.interface import Hardware
@@ -101,7 +101,7 @@ class WelcomeScreen(Form[Project]):
 
     @on(CodebookList.Moved)
     def _moved(self, event: CodebookList.Moved) -> None:
-        tasks = codebook.shifted(self._codebook.tasks, event.task, event.by)
+        tasks = named_task.shifted(self._codebook.tasks, event.task, event.by)
         self._codebook.show(tasks, event.task.name)
 
     @on(CodebookList.TakenOut)
@@ -116,23 +116,23 @@ class WelcomeScreen(Form[Project]):
         assert old
 
         async def accept(_: Form[None], new: list[NamedTask]) -> None:
-            edited = codebook.renamed(tasks, old.name, new[0].name)
+            edited = named_task.renamed(tasks, old.name, new[0].name)
             edited[tasks.index(old)] = new[0]
             self._list(edited)
 
         self.app.push_screen(EntryScreen(old, [one for one in tasks if one != old], accept))
 
     def _list(self, tasks: list[NamedTask]) -> None:
-        codebook.check(tasks)
-        self._codebook.show(codebook.grouped(tasks))
+        named_task.check(tasks)
+        self._codebook.show(named_task.grouped(tasks))
         self.say("")
 
     def _tasks(self) -> list[NamedTask]:
         if self._asking is self._question:
-            return [NamedTask(codebook.DEFAULT_NAME, self._question.typed())]
+            return [NamedTask(named_task.DEFAULT_NAME, self._question.typed())]
         if not self._codebook.tasks:
             raise InputError("Add a question first, or read a codebook.")
-        codebook.check(self._codebook.tasks)
+        named_task.check(self._codebook.tasks)
         return self._codebook.tasks
 
     async def _open_demo(self) -> None:

@@ -2,8 +2,8 @@
 
 from textual.content import Content
 
-from robust_icl_tui.codebook import NamedTask, finding_label, is_yes_no
-from robust_icl_tui.task import Task
+from robust_icl_tui.codebook.named_task import NamedTask, finding_label, is_yes_no
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.workflow.codebook.sheet import SheetRow
 

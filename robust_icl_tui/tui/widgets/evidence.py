@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.marks import Marks, Span

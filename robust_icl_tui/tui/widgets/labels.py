@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
-from robust_icl_tui.task import Label, Task, Text, fold
+from robust_icl_tui.codebook.task import Label, Task, Text, fold
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.chips import Chip, Chips, keyed
 from robust_icl_tui.tui.widgets.dialogs import Field, box

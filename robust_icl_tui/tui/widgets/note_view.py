@@ -18,7 +18,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import Input, Static
 
-from robust_icl_tui.task import Text
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.tui.keyboard import now
 from robust_icl_tui.tui.text import visible
 from robust_icl_tui.tui.widgets.dialogs import Field

@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.widgets import Input, Static
 from textual.widgets.option_list import Option
 
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Label, Task
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.fields import Lines, Listing, Row, heading, hint, padded

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textual.binding import Binding
 
-from robust_icl_tui.task import Label
+from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.workflow.project import Project

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from robust_icl_tui.answers import CHOICE_LETTERS
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.files.writing import Cell, named_last, write_table
 from robust_icl_tui.store import second_opinions
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.second_opinions import Opinion
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Text
 from robust_icl_tui.workflow import reviewers
 from robust_icl_tui.workflow.agreement import sampling
 from robust_icl_tui.workflow.exporting import refuse_project

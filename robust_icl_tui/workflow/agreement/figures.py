@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.method.agreement import Coefficients, coefficients, krippendorff_alpha
 from robust_icl_tui.method.arrays import Floats, Ints
 from robust_icl_tui.store import second_opinions

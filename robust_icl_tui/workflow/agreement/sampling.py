@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_icl_tui.codebook import NamedTask, applying
+from robust_icl_tui.codebook.named_task import NamedTask, applying
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.agreement import ENRICHED_SHARE, useful_size
 from robust_icl_tui.prediction.settings import read_settings
@@ -21,7 +22,6 @@ from robust_icl_tui.store import second_opinions
 from robust_icl_tui.store.codebook import FIRST_TASK
 from robust_icl_tui.store.second_opinions import FirstAnswer, Opinion
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import fold
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import reviewers
 

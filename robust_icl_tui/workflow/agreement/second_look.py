@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from robust_icl_tui.catalog.finding import find_embedder
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.engine import LocalEngine
 from robust_icl_tui.inference.interface import Hardware

@@ -1,1 +1,1 @@
-"""Accepting predictions that nobody has read, under a bound that a blind sample supports."""
+"""Finishing a task: from a stated goal, through reviews and a blind audit, to a claim."""

@@ -1,128 +1,103 @@
-"""An audit's answers, as the bound, the figures and the warnings read them."""
+"""A sequential audit's units and answers, as the test reads them. All doubt counts against it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import json
 from functools import cached_property
 
 import numpy as np
 
-from robust_icl_tui.method.audit.certificate import (
-    UNKNOWN,
-    AuditPlan,
-    Flags,
-    Floors,
-    FrozenNotes,
-    bounds,
-)
-from robust_icl_tui.store.audits import Audit, Frozen, Given
+from robust_icl_tui.method.arrays import Bools
+from robust_icl_tui.method.audit.sequential import Design, Readings, SequentialTest
+from robust_icl_tui.store.sequential import SequentialAudit
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit import majority
-from robust_icl_tui.workflow.audit.certificate import Certificate
+from robust_icl_tui.workflow.audit.units import NONE, Units
 
 
-@dataclass(frozen=True)
-class Sample:
-    """An audit, with its frozen notes and all their answers."""
+class SequentialSample:
+    """Arrays have an entry for each frozen unit, in the order in which they left the pool."""
 
-    audit: Audit
-    notes: list[Frozen]
-    answers: dict[int, list[Given]]
-    names: Sequence[str]
-    floors: Floors
-    """Those of its certificate, in force or lapsed."""
-
-    @classmethod
-    def read(cls, store: Store, audit: Audit) -> "Sample":
-        audits, lapse = store.audits, audit.judgement.lapse
-        stored = lapse.certificate if lapse else audit.certificate
-        floors = _issued_floors(store, audit, stored["floors"] if stored else {})
-        names = store.task.names
-        return cls(audit, audits.frozen(audit.id), audits.answers(audit.id), names, floors)
-
-    @property
-    def plan(self) -> AuditPlan:
-        return AuditPlan(**self.audit.plan)
+    def __init__(self, store: Store, audit: SequentialAudit, units: Units) -> None:
+        audits, sought = store.audits.sequential, units.goal.label
+        self.audit, self.units, rows = audit, units, audits.units(audit.id)
+        self.notes: list[list[int]] = json.loads(f"[{','.join(row.notes for row in rows)}]")
+        self.ids = np.array([row.unit for row in rows], np.int64)
+        self.label = np.array([row.label for row in rows])
+        self.left = np.array([row.place is not None for row in rows])
+        self.drawn = np.array([row.drawn for row in rows], bool)
+        today = {notes[0]: at for at, notes in enumerate(units.notes)}
+        self.at = np.array([today.get(row.unit, NONE) for row in rows])
+        """Its place among today's units."""
+        self.intact = np.array(
+            [
+                at != NONE and units.notes[at] == notes
+                for at, notes in zip(self.at.tolist(), self.notes, strict=True)
+            ]
+        )
+        """It has lost and gained no note, so its true label is what it was."""
+        self.read = self.intact & np.append(units.read, False)[self.at]
+        self.answer = np.where(self.read, np.append(units.answer, NONE)[self.at], NONE)
+        differs = self.answer != self.label if sought is None else self.answer == sought
+        self.missed = self.read & (differs | (self.answer == NONE))
+        # An erased note's answer to a task that it depended on is lost with it.
+        right = set() if audits.conditions() else set(audits.erased_when_right(audit.id))
+        self.known = self.read | (self.drawn & self._holding(right, every=True))
+        changed = set(audits.second_thoughts(audit.id))
+        self.against = self.missed | ~self.known | self._holding(changed)
 
     @cached_property
-    def found(self) -> FrozenNotes:
-        return findings(self.notes, self.answers)
+    def waiting(self) -> Bools:
+        return np.asarray(self.drawn & self.intact & ~self.read)
 
-    def answered(self, size: int | None = None) -> list[Frozen]:
-        """The answered notes at the head of the order, less the erased."""
-        head = self.notes[: self.found.answered][:size]
-        return [note for note in head if not note.erased]
+    @property
+    def unsettled(self) -> list[int]:
+        """All notes of the draws that are `waiting`."""
+        return [id for at in np.flatnonzero(self.waiting) for id in self.notes[at]]
 
-    def is_blind(self, note: Frozen) -> bool:
-        return bool(self.answers[note.note_id][0].blind)
+    @cached_property
+    def counted(self) -> Bools:
+        """The draws before the first that is unanswered. Later ones may have been picked."""
+        return np.asarray(self.drawn & (np.cumsum(self.waiting) == 0))
 
-    def answer(self, note: Frozen) -> int | None:
-        """As for the bound, a later answer can count against a prediction but never for it."""
-        first, *later = self.answers[note.note_id]
-        against = [one.label for one in later if not one.undone and one.label != note.label]
-        return against[-1] if against else first.label
+    @cached_property
+    def in_pool(self) -> Bools:
+        return np.asarray(~self.left & self.intact & ~self.read)
 
-    def as_issued(self, covered: Flags) -> FrozenNotes:
-        """Today's answers, for the notes that a certificate accepted."""
-        return replace(self.found, unread=covered, corrected=self.found.corrected & ~covered)
+    @cached_property
+    def uncovered(self) -> Bools:
+        """Of today's units, the unread ones whose label the audit does not test."""
+        tested = np.full(len(self.units), NONE - 1)
+        tested[self.at[self.intact]] = self.label[self.intact]
+        return np.asarray(~self.units.read & (tested != self.units.label))
 
-    def certificate(self) -> Certificate | None:
-        if not self.audit.certificate:
-            return None
-        found = self.as_issued(np.array([note.accepted for note in self.notes], bool))
-        return self.with_warnings(Certificate(**self.audit.certificate), found, self.floors)
+    @cached_property
+    def to_review(self) -> Bools:
+        """The `uncovered`, less a drawn patient whose label changed with the notes read so far."""
+        return self.uncovered & ~np.isin(np.arange(len(self.units)), self.at[self.waiting])
 
-    def with_warnings(self, issued: Certificate, found: FrozenNotes, floors: Floors) -> Certificate:
-        def supported(label: int) -> float:
-            discredited = self.audit.judgement.discredited
-            held = bounds(self.plan, found, issued.confidence, {label: 0}, discredited)
-            return float(held.sensitivity[label][held.place_of(issued.threshold)])
+    @cached_property
+    def test(self) -> SequentialTest:
+        plan, out = self.audit.plan, self.left | self.known
+        readings = Readings(
+            self.counted[out], self.against[out], self.missed[out], ~self.known[out]
+        )
+        return SequentialTest(Design(plan["population"], plan["risk"], plan["ratio"]), readings)
 
-        sampled = [
-            majority.Sampled(self.answer(note), note.label, note.confidence >= issued.threshold)
-            for note in self.answered()
-        ]
-        names = self.names[: self.plan.labels]
-        warnings = [majority.warning(names, sampled, issued.max_error, floors, supported)]
-        rests_on = self.answered(issued.audited)
-        if seen := sum(not self.is_blind(note) for note in rests_on):
-            warnings.append(
-                f"The audit was not blind: the prediction was in view for {seen:,} of its "
-                f"{count(len(rests_on), 'answer')}, so the bound may be too low."
-            )
-        return replace(issued, warnings=tuple(filter(None, warnings)))
+    @property
+    def supports_goal(self) -> bool:
+        units = self.units
+        if self.uncovered.any():
+            return False
+        return units.unread <= units.allowed or self.test.supports(units.allowed)
 
+    @property
+    def most_misses(self) -> int:
+        """In the whole table, with the audit's confidence."""
+        units = self.units
+        among_unread = min(self.test.most_remaining + int(self.uncovered.sum()), units.unread)
+        return among_unread + int(units.unlabelled.sum())
 
-def findings(notes: list[Frozen], answers: Mapping[int, list[Given]]) -> FrozenNotes:
-    """A prediction counts as right only if every answer says so, so no second thought helps it."""
-    missed = np.array([note.lost for note in notes], bool)
-    corrected = np.zeros(len(notes), bool)
-    answer = np.full(len(notes), UNKNOWN)
-    for place, note in enumerate(notes):
-        if given := answers.get(note.note_id):
-            # An undone answer still counts where it was the first, made with the prediction seen.
-            labels = {one.label for one in given if not (one.undone and given[0].blind)}
-            missed[place] = labels != {note.label}
-            corrected[place] = note.reviewed and note.label not in labels
-            if len(labels) == 1 and (label := labels.pop()) is not None:
-                answer[place] = label
-    is_done = [note.sampled and (note.reviewed or note.erased) for note in notes]
-    return FrozenNotes(
-        confidence=np.array([note.confidence for note in notes]),
-        predicted=np.array([note.label for note in notes]),
-        answer=answer,
-        missed=missed,
-        corrected=corrected,
-        unread=np.array([not (note.sampled or note.reviewed or note.erased) for note in notes]),
-        answered=[*is_done, False].index(False),
-    )
-
-
-def _issued_floors(store: Store, audit: Audit, named: Mapping[str, float]) -> Floors:
-    """By label. The certificate names them as they were named when it was issued."""
-    wordings = store.wordings.since(audit.origin["wording_id"])
-    floors = {}
-    for name, floor in named.items():
-        places = (wording.find(name) for wording in wordings)
-        floors[next(place for place in places if place is not None)] = floor
-    return floors
+    def _holding(self, note_ids: set[int], *, every: bool = False) -> Bools:
+        if not note_ids:
+            return np.zeros(len(self.notes), bool)
+        if every:
+            return np.array([note_ids.issuperset(notes) for notes in self.notes])
+        return np.array([not note_ids.isdisjoint(notes) for notes in self.notes])

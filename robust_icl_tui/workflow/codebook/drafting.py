@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask, Rules
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask, Rules
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files import codebook_table
 from robust_icl_tui.files.codebook_file import read_codebook as read_codebook
 from robust_icl_tui.files.codebook_table import terms_of as terms_of
-from robust_icl_tui.task import Label, Task
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ def question(
     if len(answers) == 1:
         raise InputError("Type two answers or more, one on each line, or none for yes and no.")
     known = {label.name: label for label in old.task.labels} if old else {}
-    usual = old.task.names if old and codebook.is_yes_no(old.task) else ("yes", "no")
+    usual = old.task.names if old and named_task.is_yes_no(old.task) else ("yes", "no")
     labels = tuple(known.get(name) or Label(name) for name in answers or usual)
     task = with_terms(Task(typed.question.strip(), labels), terms)
-    name = typed.name or codebook.name_for(task.question, _taken(others))
-    return codebook.with_defaults(NamedTask(name, task, typed.rules))
+    name = typed.name or named_task.name_for(task.question, _taken(others))
+    return named_task.with_defaults(NamedTask(name, task, typed.rules))
 
 
 def findings(typed: Typed, lines: Sequence[str], others: Sequence[NamedTask]) -> list[NamedTask]:
@@ -47,11 +47,11 @@ def findings(typed: Typed, lines: Sequence[str], others: Sequence[NamedTask]) ->
     if not lines:
         raise InputError("Type at least one finding.")
     Task(typed.question)  # refuses an empty one
-    group = typed.name or codebook.name_for("findings", _taken(others))
+    group = typed.name or named_task.name_for("findings", _taken(others))
     rules: dict[str, Any] = {"only_if": typed.rules.only_if, "roll_up": typed.rules.roll_up}
     tasks = []
     for option, _, terms in (line.partition("=") for line in lines):
-        box = codebook.tick_box(group, typed.question.strip(), option.strip(), **rules)
+        box = named_task.tick_box(group, typed.question.strip(), option.strip(), **rules)
         task = with_terms(box.task, terms) if terms.strip() else box.task
         name = box.name if typed.name else box.name.removeprefix(f"{group}_")
         tasks.append(replace(box, name=name, task=task))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask, RollUp, Rules
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask, RollUp, Rules
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 from robust_icl_tui.workflow import tasks as wording
 from robust_icl_tui.workflow.codebook.tasks import lookup
 
@@ -42,7 +42,7 @@ def answered_and_reworded(store: Store, tasks: Sequence[NamedTask]) -> list[Name
     return [
         one
         for one in tasks
-        if (known := codebook.find(old, one.name))
+        if (known := named_task.find(old, one.name))
         and wording.needs_asking(store.of_task(known.id), one.task)
     ]
 
@@ -55,10 +55,10 @@ def apply(store: Store, tasks: Sequence[NamedTask], *, reword: bool = False) -> 
     change = CodebookChange()
     with store.write():
         old = store.codebook.tasks(retired=True)
-        absent = [one for one in old if not codebook.find(tasks, one.name)]
+        absent = [one for one in old if not named_task.find(tasks, one.name)]
         change.absent = [one.name for one in absent if not one.retired]
-        given = [_matched(one, codebook.find(old, one.name)) for one in tasks]
-        codebook.check([*absent, *given])
+        given = [_matched(one, named_task.find(old, one.name)) for one in tasks]
+        named_task.check([*absent, *given])
         if not reword and (reworded := answered_and_reworded(store, given)):
             raise InputError(
                 f"The codebook changes the question of {reworded[0].name!r}, which has answers. "
@@ -83,10 +83,10 @@ def add_question(store: Store, /, task: Task, name: str | None = None, **edits: 
     """Add a task, and `edit` it. With no labels it is yes/no. Gives its id."""
     with store.write():
         if name is None:
-            name = codebook.name_for(task.question, [row.name for row in store.codebook.rows()])
-        new = codebook.with_defaults(NamedTask(name.strip(), task))
+            name = named_task.name_for(task.question, [row.name for row in store.codebook.rows()])
+        new = named_task.with_defaults(NamedTask(name.strip(), task))
         if not (task.labels or task.own_choices):
-            new = codebook.yes_no(new.name, task.question)
+            new = named_task.yes_no(new.name, task.question)
         [task_id] = add_tasks(store, [new])
         edit(store.of_task(task_id), **edits)
     return task_id
@@ -114,7 +114,7 @@ def edit(
         task = wording.align(store.task, task or store.task)
         wording.change_task(store, task if terms is None else with_terms(task, terms))
         if only_if is not None:
-            rules = replace(rules, only_if=codebook.parse_condition(only_if))
+            rules = replace(rules, only_if=named_task.parse_condition(only_if))
         set_rules(store, name, replace(rules, roll_up=roll_up or rules.roll_up))
         if "retired" in places:
             _set_retired(store, name, places["retired"])
@@ -125,14 +125,14 @@ def edit(
 
 
 def is_group(store: Store, name: str) -> bool:
-    return bool(codebook.in_group(store.codebook.tasks(retired=True), name))
+    return bool(named_task.in_group(store.codebook.tasks(retired=True), name))
 
 
 def rename(store: Store, name: str, new: str) -> None:
     """Conditions follow it."""
     with store.write():
         task, old = lookup(store, name), store.codebook.tasks(retired=True)
-        _arrange(store, old, codebook.renamed(old, task.name, new.strip()))
+        _arrange(store, old, named_task.renamed(old, task.name, new.strip()))
 
 
 def rename_and_rule(store: Store, name: str, rules: Rules) -> None:
@@ -145,12 +145,12 @@ def rename_and_rule(store: Store, name: str, rules: Rules) -> None:
 def move(store: Store, name: str, position: int) -> None:
     """Make it the active task at `position`, counting from 1. A group stays together."""
     with store.write():
-        _reorder(store, codebook.moved(store.codebook.tasks(), lookup(store, name), position))
+        _reorder(store, named_task.moved(store.codebook.tasks(), lookup(store, name), position))
 
 
 def shift(store: Store, name: str, by: int) -> None:
     with store.write():
-        _reorder(store, codebook.shifted(store.codebook.tasks(), lookup(store, name), by))
+        _reorder(store, named_task.shifted(store.codebook.tasks(), lookup(store, name), by))
 
 
 def _reorder(store: Store, order: Sequence[NamedTask]) -> None:
@@ -177,7 +177,7 @@ def _set_retired(store: Store, name: str, retired: bool) -> None:
     """By the name of a task, or of a group."""
     with store.write():
         old = store.codebook.tasks(retired=True)
-        chosen: Collection[NamedTask] = codebook.in_group(old, name) or [lookup(store, name)]
+        chosen: Collection[NamedTask] = named_task.in_group(old, name) or [lookup(store, name)]
         _arrange(
             store, old, [replace(one, retired=retired) if one in chosen else one for one in old]
         )
@@ -206,7 +206,7 @@ def _matched(new: NamedTask, old: NamedTask | None) -> NamedTask:
 
 
 def _arrange(store: Store, old: Sequence[NamedTask], tasks: Sequence[NamedTask]) -> None:
-    codebook.check(tasks)
+    named_task.check(tasks)
     store.codebook.arrange(tasks)
     if store.codebook.tasks(retired=True) != list(old):
         store.log.append_shared("codebook")

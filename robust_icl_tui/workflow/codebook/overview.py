@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.store.notes import NoteFilter, Status
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.codebook.patients import each_patient

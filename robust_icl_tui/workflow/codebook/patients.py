@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.codebook.sheet import Sheet, sheet

@@ -14,7 +14,7 @@ from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.notes import NoteFilter
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.codebook.tasks import parents_first
-from robust_icl_tui.workflow.upkeep.erasing import outlast
+from robust_icl_tui.workflow.maintenance.erasing import outlast
 
 __all__ = ["Predicted", "count_suggested", "predict", "predict_without_model"]
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from robust_icl_tui import codebook
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import steps
 from robust_icl_tui.store.notes import Note
@@ -65,11 +65,11 @@ class Sheet:
             row.task.id
             for row in self.rows
             if not row.applies
-            and not codebook.find(
+            and not named_task.find(
                 tasks, row.task.rules.only_if.task if row.task.rules.only_if else ""
             )
         }
-        return codebook.applying(tasks, labels) - outside
+        return named_task.applying(tasks, labels) - outside
 
     def suggested(self, task_ids: Collection[int] | None = None) -> dict[int, int]:
         """What confirming these tasks, or all, would answer."""

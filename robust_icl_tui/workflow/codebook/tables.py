@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Task, name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.writing import Cell
 from robust_icl_tui.store.notes import Note, Status
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, name_key
 from robust_icl_tui.workflow.codebook.patients import PatientAnswer, each_patient
 
 _AT_ONCE = 200

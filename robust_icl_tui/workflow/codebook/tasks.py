@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
-from robust_icl_tui.codebook import NamedTask, ancestors, find
+from robust_icl_tui.codebook.named_task import NamedTask, ancestors, find
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store.store import Store
 

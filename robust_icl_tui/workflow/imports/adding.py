@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.files.records import Reading, Records, table_records
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, fold
 from robust_icl_tui.workflow.imports import by_task, importing, importing_reviews
 from robust_icl_tui.workflow.imports.accounts import Imported
 from robust_icl_tui.workflow.imports.answer_columns import AnswerColumns

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from robust_icl_tui.codebook import DEFAULT_NAME, NamedTask, in_group, is_yes_no
+from robust_icl_tui.codebook.named_task import DEFAULT_NAME, NamedTask, in_group, is_yes_no
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Columns, Kind, has_needed_columns
 from robust_icl_tui.files.names import REVIEW_LABEL, list_columns, name_key, usual_columns

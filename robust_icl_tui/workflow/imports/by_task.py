@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import cleaned
 from robust_icl_tui.files.columns import Kind

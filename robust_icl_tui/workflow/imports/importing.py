@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from robust_icl_tui.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.records import Record, Records
 from robust_icl_tui.store import imports
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task, fold
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.imports import spellings
 from robust_icl_tui.workflow.imports.accounts import (

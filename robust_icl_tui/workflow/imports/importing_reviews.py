@@ -4,19 +4,19 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.records import Record, Records
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agreement.importing import add_if_second_opinions
-from robust_icl_tui.workflow.audit import rejudging
 from robust_icl_tui.workflow.imports import spellings
 from robust_icl_tui.workflow.imports.accounts import Imported, RowRefused, account_for, log_import
 from robust_icl_tui.workflow.imports.returned_exports import ReturnedExport
 from robust_icl_tui.workflow.imports.review_sample import looks_unselected
+from robust_icl_tui.workflow.set_size import rejudging
 
 _LISTED = 20
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import (
     REQUIRED,
@@ -21,7 +22,6 @@ from robust_icl_tui.files.formats import documents
 from robust_icl_tui.files.reading import SUFFIXES, Table, sheet_names
 from robust_icl_tui.files.records import Reading, Records, Refusal, table_records
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.changing import Cost, cost_of
 from robust_icl_tui.workflow.imports import by_task, importing, importing_reviews

@@ -2,12 +2,12 @@
 
 import re
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.files.names import name_key
 from robust_icl_tui.files.records import Record, Records
 from robust_icl_tui.store.hindsight import Hindsight
 from robust_icl_tui.store.notes import STATUSES, Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import fold
 
 _CONFIDENCE = re.compile(r"0?[.,]\d+|1([.,]0*)?")
 

@@ -9,10 +9,10 @@ from decimal import Decimal
 from difflib import SequenceMatcher
 from typing import Any
 
+from robust_icl_tui.codebook.task import MAX_LABELS, Label, Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.records import Records
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import MAX_LABELS, Label, Task, fold
 from robust_icl_tui.workflow.tasks import change_task, with_aliases
 
 _LISTED = 25

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import cleaned
 from robust_icl_tui.files.label_cells import listed_labels
-from robust_icl_tui.task import name_key
 
 _SEPARATORS = ("|", ";", "#", ",")
 _NOTHING_TICKED = frozenset(map(name_key, ("none", "none of these", "none of the above")))

@@ -14,10 +14,10 @@ from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import relabelling, reviewing
 from robust_icl_tui.workflow.agreement.importing import take_back_import
-from robust_icl_tui.workflow.audit import rejudging
 from robust_icl_tui.workflow.imports.spellings import checksum, listed
+from robust_icl_tui.workflow.maintenance import erasing
+from robust_icl_tui.workflow.set_size import rejudging
 from robust_icl_tui.workflow.tasks import change_task
-from robust_icl_tui.workflow.upkeep import erasing
 
 _AUDIT_ANSWERS_STAY = (
     "An audit's answers stay while it is in force, as their predictions may have been seen since. "

@@ -11,12 +11,12 @@ from robust_icl_tui.files.writing import check_target, named_last, private_file
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.agreement import words
-from robust_icl_tui.workflow.audit.certificate import percent
+from robust_icl_tui.workflow.audit.goals import describe_goal
+from robust_icl_tui.workflow.audit.outcome import curve
 from robust_icl_tui.workflow.exporting import refuse_project
-from robust_icl_tui.workflow.finish.goals import describe_goal
-from robust_icl_tui.workflow.finish.outcome import curve
 from robust_icl_tui.workflow.report.section import read_section
 from robust_icl_tui.workflow.results import curve_top, in_words
+from robust_icl_tui.workflow.set_size.certificate import percent
 
 
 @named_last()

@@ -5,10 +5,10 @@ from typing import Any
 
 from robust_icl_tui.method.audit.goal import RISK
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit.certificate import percent
-from robust_icl_tui.workflow.finish.outcome import GoalOutcome
-from robust_icl_tui.workflow.finish.patients import describe_rule
+from robust_icl_tui.workflow.audit.outcome import GoalOutcome
+from robust_icl_tui.workflow.audit.patients import describe_rule
 from robust_icl_tui.workflow.report.methods import interval, were
+from robust_icl_tui.workflow.set_size.certificate import percent
 
 _WHY = {
     "costly": "as further review had become the shorter way",

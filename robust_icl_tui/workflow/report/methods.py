@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from robust_icl_tui.method.audit.metrics import Estimate
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit.certificate import Certificate
 from robust_icl_tui.workflow.results import Agreement, AuditResults, Results
+from robust_icl_tui.workflow.set_size.certificate import Certificate
 
 
 def methods(results: Results, release: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.agreement import figures, words
-from robust_icl_tui.workflow.finish.outcome import GoalOutcome, read_outcome
+from robust_icl_tui.workflow.audit.outcome import GoalOutcome, read_outcome
 from robust_icl_tui.workflow.report.goal_methods import goal_methods
 from robust_icl_tui.workflow.report.methods import methods
 from robust_icl_tui.workflow.results import Results, results

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from robust_icl_tui.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.files.writing import TABLE_SUFFIXES, Cell, check_target, named_last, write_table
 from robust_icl_tui.method.audit.goal import RISK
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
+from robust_icl_tui.workflow.audit import advancing, goals, words
+from robust_icl_tui.workflow.audit.advancing import Predict
+from robust_icl_tui.workflow.audit.outcome import GoalOutcome, read_outcome
+from robust_icl_tui.workflow.audit.stating import state_goals
 from robust_icl_tui.workflow.exporting import refuse_project
-from robust_icl_tui.workflow.finish import advancing, goals, words
-from robust_icl_tui.workflow.finish.advancing import Predict
-from robust_icl_tui.workflow.finish.outcome import GoalOutcome, read_outcome
-from robust_icl_tui.workflow.finish.stating import state_goals
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 
 from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.finish.patients import by_patient
-from robust_icl_tui.workflow.finish.units import NONE, Units
+from robust_icl_tui.workflow.audit.patients import by_patient
+from robust_icl_tui.workflow.audit.units import NONE, Units
 
 
 def read_units(store: Store, goal: Goal) -> Units:

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.prediction.staleness import outdate_voters
 from robust_icl_tui.store import erasure, files, kept
 from robust_icl_tui.store.erasure import Rows
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import fold
 from robust_icl_tui.workflow import sources
-from robust_icl_tui.workflow.audit.rejudging import rejudge
-from robust_icl_tui.workflow.upkeep import restoring
-from robust_icl_tui.workflow.upkeep.history import counted
+from robust_icl_tui.workflow.maintenance import restoring
+from robust_icl_tui.workflow.maintenance.history import counted
+from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 SYMPTOMS = (LookupError, ValueError, ProjectError)
 """How work fails when rows that it has read are erased under it."""

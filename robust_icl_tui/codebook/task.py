@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from robust_icl_tui.answers import AnswerSet, OwnChoices, SharedLabels
+from robust_icl_tui.codebook.answers import AnswerSet, OwnChoices, SharedLabels
 from robust_icl_tui.errors import InputError
 
 MAX_LABELS = 500

@@ -24,7 +24,7 @@ def rejudge(store: Store, *, alone: bool = False) -> None:
                     if audit.id in due:
                         _rejudge(one, one.audits, audit)
         if one.audits.sequential.is_due():
-            from robust_icl_tui.workflow.finish.claims import rejudge_claim  # needs SciPy
+            from robust_icl_tui.workflow.audit.claims import rejudge_claim  # needs SciPy
 
             rejudge_claim(one)
 
@@ -74,7 +74,7 @@ def _news(store: Store) -> list[str]:
 
 def _rejudge(store: Store, audits: Audits, audit: Audit) -> None:
     # It needs SciPy, which opening a project should not wait for.
-    from robust_icl_tui.workflow.audit.refuting import weigh
+    from robust_icl_tui.workflow.set_size.refuting import weigh
 
     before = audit.judgement
     verdict = weigh(store, audit)

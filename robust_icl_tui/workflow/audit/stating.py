@@ -6,7 +6,7 @@ from dataclasses import asdict
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.finish import claims, goals
+from robust_icl_tui.workflow.audit import claims, goals
 
 
 def state_goals(

@@ -9,8 +9,8 @@ from robust_icl_tui.method.audit.certificate import Flags, Floors, FrozenNotes, 
 from robust_icl_tui.store.audits import Audit
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit.certificate import Certificate, percent
-from robust_icl_tui.workflow.audit.sample import Sample
+from robust_icl_tui.workflow.set_size.certificate import Certificate, percent
+from robust_icl_tui.workflow.set_size.sample import Sample
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal, get_args
 
+from robust_icl_tui.codebook.task import Label, Task, name_key
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.task import Label, Task, name_key
 
 RollUp = Literal["any", "latest", "majority"]
 ROLL_UPS: tuple[RollUp, ...] = get_args(RollUp)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from robust_icl_tui.method.audit.goal import Goal
-from robust_icl_tui.prediction.sought import sought_labels
+from robust_icl_tui.prediction.positive_labels import sought_labels
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.finish.goals import USUAL_ERROR, USUAL_SENSITIVITY, By
-from robust_icl_tui.workflow.finish.standing import Standing, read_standing
-from robust_icl_tui.workflow.finish.table import read_units
-from robust_icl_tui.workflow.finish.units import NONE
+from robust_icl_tui.workflow.audit.goals import USUAL_ERROR, USUAL_SENSITIVITY, By
+from robust_icl_tui.workflow.audit.standing import Standing, read_standing
+from robust_icl_tui.workflow.audit.table import read_units
+from robust_icl_tui.workflow.audit.units import NONE
 
 _LOPSIDED = 0.8
 """Where one label has this share, an error bound says little of the others."""

@@ -6,8 +6,8 @@ from math import prod
 
 import numpy as np
 
-from robust_icl_tui.codebook import NamedTask
-from robust_icl_tui.workflow.finish.units import NONE, Units
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.workflow.audit.units import NONE, Units
 
 
 def by_patient(notes: Units, patients: list[list[int]], task: NamedTask, beyond: int) -> Units:

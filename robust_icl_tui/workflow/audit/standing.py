@@ -5,16 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from robust_icl_tui.codebook import NamedTask
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Ints
 from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.method.audit.stopping import Advice, Remaining, advise
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
-from robust_icl_tui.workflow.finish.goals import parents_of, read_goal
-from robust_icl_tui.workflow.finish.sample import SequentialSample
-from robust_icl_tui.workflow.finish.table import read_units
-from robust_icl_tui.workflow.finish.units import Units
+from robust_icl_tui.workflow.audit.goals import parents_of, read_goal
+from robust_icl_tui.workflow.audit.sample import SequentialSample
+from robust_icl_tui.workflow.audit.table import read_units
+from robust_icl_tui.workflow.audit.units import Units
 
 Stage = Literal["review", "ready", "audit", "failing", "reached", "done", "unlabelled"]
 """`ready` is for an audit to start, `failing` for it to be given up, and `reached` for its claim

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from robust_icl_tui.method.audit.goal import RISK, Goal
 from robust_icl_tui.method.audit.stopping import Remaining
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit.certificate import percent
-from robust_icl_tui.workflow.finish.goals import describe_goal
-from robust_icl_tui.workflow.finish.standing import Standing
+from robust_icl_tui.workflow.audit.goals import describe_goal
+from robust_icl_tui.workflow.audit.standing import Standing
+from robust_icl_tui.workflow.set_size.certificate import percent
 
 STAGES = {
     "review": "Reviewing",

@@ -10,8 +10,8 @@ from robust_icl_tui.method.arrays import Bools, Ints
 from robust_icl_tui.method.bandit import UCB, cover
 from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.committee import generation
-from robust_icl_tui.prediction.lasting import MOST_SHOTS_TO_COVER
 from robust_icl_tui.prediction.learning import Learned
+from robust_icl_tui.prediction.probe_prompt import MOST_SHOTS_TO_COVER
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings
 from robust_icl_tui.store.prompts import Shot

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.wording import instruction
 from robust_icl_tui.method.audit import metrics
 from robust_icl_tui.method.audit.final_labels import FinalLabel, final_accuracy, final_labels
 from robust_icl_tui.method.audit.metrics import Estimate
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit.majority import Majority
-from robust_icl_tui.workflow.finish import words
-from robust_icl_tui.workflow.finish.goals import read_goal
-from robust_icl_tui.workflow.finish.standing import Standing, read_standing
+from robust_icl_tui.workflow.audit import words
+from robust_icl_tui.workflow.audit.goals import read_goal
+from robust_icl_tui.workflow.audit.standing import Standing, read_standing
+from robust_icl_tui.workflow.set_size.majority import Majority
 
 _CURVE_POINTS = 200
 

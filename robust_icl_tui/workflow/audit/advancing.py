@@ -18,11 +18,11 @@ from robust_icl_tui.method.audit.goal import risk_of
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.finish import claims
-from robust_icl_tui.workflow.finish.goals import with_goals
-from robust_icl_tui.workflow.finish.sample import SequentialSample
-from robust_icl_tui.workflow.finish.standing import Standing, read_standing
-from robust_icl_tui.workflow.finish.table import labels_to_freeze, read_units
+from robust_icl_tui.workflow.audit import claims
+from robust_icl_tui.workflow.audit.goals import with_goals
+from robust_icl_tui.workflow.audit.sample import SequentialSample
+from robust_icl_tui.workflow.audit.standing import Standing, read_standing
+from robust_icl_tui.workflow.audit.table import labels_to_freeze, read_units
 
 Next = Literal["review", "predict", "start", "audit", "judge", "done"]
 """`judge` is to issue a claim or to give up an audit."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from robust_icl_tui.method.audit.certificate import least_size, round_size
 from robust_icl_tui.store.audits import Audit
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.audit import auditing, certifying, majority
-from robust_icl_tui.workflow.audit.certificate import Certificate
+from robust_icl_tui.workflow.set_size import auditing, certifying, majority
+from robust_icl_tui.workflow.set_size.certificate import Certificate
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robust_icl_tui.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.files.writing import TABLE_SUFFIXES, Cell, check_target, named_last, write_table
 from robust_icl_tui.inference.interface import Engine
@@ -20,11 +20,11 @@ from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import models, reviewing
-from robust_icl_tui.workflow.audit import majority
-from robust_icl_tui.workflow.audit.certificate import check_share
-from robust_icl_tui.workflow.audit.rejudging import rejudge
+from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.exporting import refuse_project
-from robust_icl_tui.workflow.finish import claims
+from robust_icl_tui.workflow.set_size import majority
+from robust_icl_tui.workflow.set_size.certificate import check_share
+from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 CONFIDENCE = 0.95
 USUAL_SIZE = 200

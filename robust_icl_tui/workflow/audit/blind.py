@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from robust_icl_tui.codebook import all_clear_label
+from robust_icl_tui.codebook.named_task import all_clear_label
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.audit import auditing
-from robust_icl_tui.workflow.audit.rejudging import rejudge
+from robust_icl_tui.workflow.audit.goals import parents_of, with_goals
 from robust_icl_tui.workflow.codebook.tasks import parents_first
-from robust_icl_tui.workflow.finish.goals import parents_of, with_goals
+from robust_icl_tui.workflow.set_size import auditing
+from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 
 @dataclass(frozen=True)

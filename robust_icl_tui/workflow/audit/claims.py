@@ -5,9 +5,9 @@ from typing import Literal
 
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.finish.goals import describe_goal, read_goal
-from robust_icl_tui.workflow.finish.sample import SequentialSample
-from robust_icl_tui.workflow.finish.table import read_units
+from robust_icl_tui.workflow.audit.goals import describe_goal, read_goal
+from robust_icl_tui.workflow.audit.sample import SequentialSample
+from robust_icl_tui.workflow.audit.table import read_units
 
 Why = Literal["costly", "refuted", "goal", "withdrawn"]
 

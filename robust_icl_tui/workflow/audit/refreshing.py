@@ -6,7 +6,7 @@ from robust_icl_tui.prediction.predicting import Predictor, require_labels
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.upkeep.erasing import outlast
+from robust_icl_tui.workflow.maintenance.erasing import outlast
 
 
 def refresh(engine: Engine, progress: Progress, store: Store, final: bool) -> None:

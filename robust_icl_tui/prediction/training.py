@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Floats, Ints
 from robust_icl_tui.method.trust.fit import TrustFit, fit_trust
 from robust_icl_tui.method.trust.label_mix import estimate_mix
@@ -14,13 +15,12 @@ from robust_icl_tui.method.voters.ensemble import Ensemble, fit_ensemble
 from robust_icl_tui.method.voters.fitting import Features, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import Labelled, merge
 from robust_icl_tui.method.voters.splitting import Span
-from robust_icl_tui.method.voters.words import sketch
+from robust_icl_tui.method.voters.tfidf import sketch
 from robust_icl_tui.prediction.project_corpus import ProjectCorpus, project_corpus
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.voters import FittedVoters, features_of
 from robust_icl_tui.store.examples import ExampleArrays
 from robust_icl_tui.store.reviews import Lessons
-from robust_icl_tui.task import Task
 
 _NOTE_SAMPLE = 1000
 

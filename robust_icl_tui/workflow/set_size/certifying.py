@@ -10,9 +10,9 @@ from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.audit.certificate import AuditPlan, Floors, bounds, forecast
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit.auditing import CONFIDENCE, latest
-from robust_icl_tui.workflow.audit.certificate import Certificate, check_share, percent
-from robust_icl_tui.workflow.audit.sample import Sample
+from robust_icl_tui.workflow.set_size.auditing import CONFIDENCE, latest
+from robust_icl_tui.workflow.set_size.certificate import Certificate, check_share, percent
+from robust_icl_tui.workflow.set_size.sample import Sample
 from robust_icl_tui.workflow.tasks import find_label
 
 

@@ -7,7 +7,7 @@ only once there is a goal.
 from typing import Literal, NamedTuple
 
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.finish.goals import describe_goal, with_goals
+from robust_icl_tui.workflow.audit.goals import describe_goal, with_goals
 
 
 class GoalStatus(NamedTuple):
@@ -25,7 +25,7 @@ def next_to_review(store: Store, limit: int) -> list[int]:
     """For all tasks with a goal. The notes are picked, so their reviews are no fair sample."""
     if not has_goal(store):
         return []
-    from robust_icl_tui.workflow.finish.advancing import Course
+    from robust_icl_tui.workflow.audit.advancing import Course
 
     return Course.read(store.of_active_tasks()).to_review(limit)
 
@@ -34,8 +34,8 @@ def goal_status(store: Store, task_id: int | None = None) -> GoalStatus:
     """For this task if it has a goal, or else for the one with the most left to read."""
     if not has_goal(store):
         return GoalStatus("none", ("No goal yet. Press a to be told when you may stop.",))
-    from robust_icl_tui.workflow.finish import words
-    from robust_icl_tui.workflow.finish.advancing import Course
+    from robust_icl_tui.workflow.audit import words
+    from robust_icl_tui.workflow.audit.advancing import Course
 
     course = Course.read(store.of_active_tasks())
     one = max(course.standings, key=lambda one: (one.task_id == task_id, one.remaining or (0,)))

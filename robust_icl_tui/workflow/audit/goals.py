@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.task import Task
-from robust_icl_tui.workflow.audit.certificate import check_share, percent
+from robust_icl_tui.workflow.set_size.certificate import check_share, percent
 from robust_icl_tui.workflow.tasks import find_label
 
 By = Literal["note", "patient"]

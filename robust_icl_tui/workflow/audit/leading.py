@@ -11,11 +11,11 @@ from robust_icl_tui.method.audit.goal import Goal
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import browsing
-from robust_icl_tui.workflow.finish import advancing, proposals, words
-from robust_icl_tui.workflow.finish.advancing import Course
-from robust_icl_tui.workflow.finish.outcome import GoalOutcome, read_outcome
-from robust_icl_tui.workflow.finish.refreshing import refresh
-from robust_icl_tui.workflow.finish.standing import Standing, read_standing
+from robust_icl_tui.workflow.audit import advancing, proposals, words
+from robust_icl_tui.workflow.audit.advancing import Course
+from robust_icl_tui.workflow.audit.outcome import GoalOutcome, read_outcome
+from robust_icl_tui.workflow.audit.refreshing import refresh
+from robust_icl_tui.workflow.audit.standing import Standing, read_standing
 
 
 @dataclass(frozen=True)

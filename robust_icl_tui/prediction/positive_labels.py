@@ -1,8 +1,8 @@
 """Which of a task's labels are findings: labels that one sentence is enough to give a note."""
 
-from robust_icl_tui.codebook import absence_words
+from robust_icl_tui.codebook.named_task import absence_words
+from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.method.voters.terms import key_words
-from robust_icl_tui.task import Task, fold
 
 _AFFIRMING = {"yes", "y", "true", "1", "present", "positive", "pos", "include", "included", "case"}
 _DENYING = {"no", "n", "false", "0", "absent", "negative", "neg", "exclude", "excluded", "none"}

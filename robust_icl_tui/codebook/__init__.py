@@ -1,0 +1,1 @@
+"""Tasks, answers and their types, conditions and checks."""
