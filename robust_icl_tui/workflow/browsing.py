@@ -1,12 +1,141 @@
-"""What the app's screens keep in a project, and how they share it with other writers."""
+"""The verbs of `Project` behind the app's Review, Notes and Sources screens."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
-from robust_icl_tui.store.notes import Order, Status
+from robust_icl_tui.store.examples import Example
+from robust_icl_tui.store.notes import Note, NoteFilter, Status
+from robust_icl_tui.store.sources import TrustPoint
 from robust_icl_tui.store.store import Store
+from robust_icl_tui.workflow import ordering, review_order, reviewers, sources
+from robust_icl_tui.workflow.codebook import sheet
+from robust_icl_tui.workflow.codebook.scope import TaskScope
+from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet, Undone
+from robust_icl_tui.workflow.review_order import ReviewOrder
+
+if TYPE_CHECKING:  # they bring in SciPy, which `status` should not wait for
+    from robust_icl_tui.workflow.evidence import Evidence
+    from robust_icl_tui.workflow.explaining import Explanation
+
+
+class BrowsingVerbs(TaskScope):
+    """They know a note by the project's own id, and not by the user's."""
+
+    def opener(self) -> Callable[[], Self]:
+        """A way for another thread to open this project, with all its tasks in view."""
+        connect = connector(self.store)
+
+        def opened() -> Self:
+            twin = copy.copy(self)
+            twin._open(connect(), None)
+            return twin
+
+        return opened
+
+    def is_held(self, seconds: float) -> bool:
+        """Whether another writer keeps the project for that long."""
+        return is_held(self.store, seconds)
+
+    def preference(self, name: str) -> Any:
+        """None until one is remembered."""
+        return self.store.state.get(name)
+
+    def remember(self, name: str, value: object) -> None:
+        self.store.state.set(name, value)
+
+    @property
+    def named_task(self) -> NamedTask:
+        return self.store.named
+
+    def notes(self, note_ids: Iterable[int]) -> list[Note]:
+        """In the order asked for. An erased one is left out."""
+        return self.store.notes.get(note_ids)
+
+    def matching(self, wanted: NoteFilter) -> list[int]:
+        return self.store.notes.matching(wanted)
+
+    def counts(self) -> dict[Status, int]:
+        return self.store.notes.counts()
+
+    def annotate(
+        self, note_id: int, *, flagged: bool | None = None, comment: str | None = None
+    ) -> None:
+        self.store.notes.annotate(note_id, flagged, comment)
+
+    def evidence(self, note: Note) -> "Evidence":
+        from robust_icl_tui.workflow.evidence import evidence
+
+        return evidence(self.store, note)
+
+    def point(self, note: Note, span: tuple[int, int] | None) -> None:
+        """Say which sentence decides a note, or take that back."""
+        from robust_icl_tui.workflow.evidence import point
+
+        point(self.store, note, span)
+
+    def explain(self, note: Note) -> "Explanation":
+        from robust_icl_tui.workflow.explaining import explanation
+
+        return explanation(self.store, note)
+
+    def sheet(self, note_id: int, task_ids: Collection[int] | None = None) -> Sheet | None:
+        """A note as it stands for these tasks, or for all. None if it has been erased."""
+        return sheet.sheet(self.store, note_id, task_ids)
+
+    def confirm(self, seen: Sheet, answers: Answers, *, fair: bool = True) -> list[int]:
+        """Save these answers to the note as it was shown, as one step. Gives the tasks saved."""
+        return sheet.confirm(self.store, seen, answers, fair=fair)
+
+    def skip(self, note_id: int, task_ids: Collection[int] | None = None) -> None:
+        sheet.skip(self.store, note_id, task_ids)
+
+    def undo_step(self) -> Undone | None:
+        return sheet.undo(self.store, self.task_ids)
+
+    def window(self) -> reviewers.Window:
+        return reviewers.Window(self.store)
+
+    def order(self) -> ReviewOrder:
+        return review_order.in_force(self.store)
+
+    def choose_order(self, order: ReviewOrder) -> None:
+        review_order.choose(self.store, order)
+
+    def order_after(self, order: ReviewOrder) -> ReviewOrder:
+        return review_order.after(self.store, order)
+
+    def task_alone(self) -> int | None:
+        return review_order.task_alone(self.store)
+
+    def work_on(self, task_id: int | None) -> None:
+        review_order.work_on(self.store, task_id)
+
+    def next_notes(
+        self, order: ReviewOrder, limit: int, alone: int | None, reviewer: str
+    ) -> list[int]:
+        return review_order.notes_in(self.store, order, limit, alone, reviewer)
+
+    def sought_label(self) -> int | None:
+        return ordering.sought_label(self.store)
+
+    def found(self, label: int) -> ordering.Found:
+        return ordering.found(self.store, label)
+
+    def examples(self, example_ids: Iterable[int]) -> list[Example]:
+        return self.store.examples.get(example_ids)
+
+    def suspects(self, source_id: int, limit: int | None = None) -> list[sources.Suspect]:
+        return sources.suspects(self.store, source_id, limit=limit)
+
+    def judge_example(self, example_id: int, label: int | None, *, drop: bool = False) -> None:
+        sources.judge_example(self.store, example_id, label, drop=drop)
+
+    def trust_history(self, source_id: int) -> list[TrustPoint]:
+        return self.store.sources.trust_history(source_id)
 
 
 def preference(store: Store, name: str) -> Any:
@@ -23,21 +152,12 @@ def annotate(store: Store, note_id: int, flagged: bool | None, comment: str | No
     store.notes.annotate(note_id, flagged, comment)
 
 
-def queue(store: Store, order: Order, limit: int) -> list[int]:
-    return store.notes.queue(order, limit)
-
-
 def counts(store: Store) -> dict[Status, int]:
     return store.notes.counts()
 
 
 def examples_by_source(store: Store) -> dict[int, int]:
     return store.examples.counts()
-
-
-def wording_id(store: Store) -> int:
-    """It changes whenever the task does."""
-    return store.wordings.latest_id()
 
 
 def is_encrypted(store: Store) -> bool:

@@ -1,10 +1,11 @@
-"""The prompts, examples and sources behind a suggestion."""
+"""The voters, prompts, examples and sources behind a suggestion."""
 
 from dataclasses import dataclass
 
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
+from robust_icl_tui.workflow import evidence, sources
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,6 +23,17 @@ class PromptVote:
     source: str | None
     """The source that the prompt was drawn for, if for one."""
     examples: tuple[ShownExample, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    votes: list[PromptVote]
+    voters: list[evidence.VoterRecord]
+    weighing: sources.VoterShares | None
+
+
+def explanation(store: Store, note: Note) -> Explanation:
+    return Explanation(explain(store, note), evidence.voter_records(store), sources.weighing(store))
 
 
 def votes(store: Store, note: Note) -> list[int]:
