@@ -17,5 +17,14 @@ def m001_first_format(db: Database) -> None:
 
 @migrations()
 def m002_codebook(db: Database) -> None:
-    for script in sorted(Path(__file__).with_name("format_2").glob("*.sql")):
+    _run_scripts(db, "format_2")
+
+
+@migrations()
+def m003_values_and_one_audit(db: Database) -> None:
+    _run_scripts(db, "format_3")
+
+
+def _run_scripts(db: Database, folder: str) -> None:
+    for script in sorted(Path(__file__).with_name(folder).glob("*.sql")):
         db.executescript(script.read_text(encoding="utf-8"))

@@ -88,7 +88,7 @@ class Predictions:
         )
         votes = list(enumerate(prediction.votes))
         self._db.many(
-            "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, NULL)",
             ((*key, at, vote.prompt_id, vote.label, vote.probability) for at, vote in votes),
         )
         pulls = [(at, source, vote.label) for at, vote in votes for source in vote.pulled]

@@ -66,7 +66,8 @@ class Reviews:
 
     def add(self, review: Review) -> None:
         self._db.run(
-            "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+            "INSERT INTO reviews (id, note_id, task_id, reviewer, kind, label, suggested, belief, "
+            "fair) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             self._log.append("review", **asdict(review)),
             review.note_id,
             self._log.task_id,
