@@ -4,8 +4,9 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, get_args
 
 from robust_icl_tui.codebook.answers import AnswerSet, OwnChoices, SharedLabels
 from robust_icl_tui.errors import InputError
@@ -13,6 +14,9 @@ from robust_icl_tui.errors import InputError
 MAX_LABELS = 500
 MAX_LABEL_LENGTH = 200
 MAX_TEXT_LENGTH = 1_000_000
+
+TaskType = Literal["labels", "number", "date"]
+TASK_TYPES: tuple[TaskType, ...] = get_args(TaskType)
 
 
 def fold(spelling: str) -> str:
@@ -37,6 +41,8 @@ class Label:
     """The share of notes expected to have this label, where the user knows it."""
     terms: tuple[str, ...] = ()
     """Words or word stems that point to this label."""
+    positive: bool | None = None
+    """Whether the user said that this is the positive label. None until they have said."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,17 @@ class Task:
     question: str
     labels: tuple[Label, ...] = ()
     own_choices: bool = False
+    terms: tuple[str, ...] = ()
+    """Words or word stems that point to no label, and only say where to look."""
+    type: TaskType = "labels"
+    unit: str = ""
+    min: str = ""
+    max: str = ""
+    tolerance: str = ""
+    """How far a value may be out and still be right: `2` or `5%`, and days for a date."""
 
     def __post_init__(self) -> None:
+        self._settle_type()
         if not self.question.strip():
             raise InputError("The question is empty. Say what should be decided about each note.")
         if len(self.labels) > MAX_LABELS:
@@ -66,6 +81,24 @@ class Task:
                     raise InputError(f"{spelling!r} names two labels. Give each its own name.")
         if sum(label.share or 0 for label in self.labels) > 1.001:
             raise InputError("The labels' shares add up to more than 1. Lower some of them.")
+        if sum(bool(label.positive) for label in self.labels) > 1:
+            raise InputError("Only one label can be the positive one.")
+        if self.not_stated is not None and self.labels[self.not_stated].positive:
+            raise InputError(
+                f"{self.names[self.not_stated]!r} cannot be the positive label, as it never "
+                "outweighs an answer."
+            )
+
+    def _settle_type(self) -> None:
+        if self.type not in TASK_TYPES:
+            raise InputError(f"There is no type {self.type!r}. Choose labels, number or date.")
+        if self.type == "labels":
+            if given := [key for key in ("unit", "min", "max", "tolerance") if getattr(self, key)]:
+                raise InputError(f"Only a number or a date has a {given[0]}. Give it that type.")
+        elif self.own_choices or self.names not in ((), ("stated", "not stated")):
+            raise InputError(f"A {self.type} has no labels. Leave them out, or change the type.")
+        elif not self.labels:
+            object.__setattr__(self, "labels", (Label("stated"), Label("not stated")))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -78,6 +111,63 @@ class Task:
     @property
     def has_any_part(self) -> bool:
         return any(label.any_part for label in self.labels)
+
+    @property
+    def all_terms(self) -> tuple[str, ...]:
+        """Those that say where to look, then those of each label."""
+        return (*self.terms, *(term for label in self.labels for term in label.terms))
+
+    @cached_property
+    def silent(self) -> tuple[int, ...]:
+        """The labels that say that a note gives no answer: "not stated", "unknown" and the like."""
+        return tuple(at for at, name in enumerate(self.names) if _SILENT.fullmatch(fold(name)))
+
+    @property
+    def not_stated(self) -> int | None:
+        """The label for a note that does not speak of the matter."""
+        worded = (at for at in self.silent if fold(self.names[at]).startswith("no"))
+        return next(worded, next(iter(self.silent), None))
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The label that one sentence suffices for in a note, and one note in a patient.
+
+        It is the one that the user stated, or else one that is beyond doubt.
+
+        >>> def of(question): return Task(question, (Label("yes"), Label("no"))).positive
+        >>> of("Is there an effusion?"), of("Is the ECG normal?"), of("Is the margin clear?")
+        (0, 1, None)
+        """
+        if self._states_positive:
+            return next((at for at, label in enumerate(self.labels) if label.positive), None)
+        return _evident_positive(self)
+
+    @property
+    def positive_in_doubt(self) -> bool:
+        """Whether its answers are opposites, and only the user can say which is the positive."""
+        return self.positive is None and not self._states_positive and bool(_opposites(self))
+
+    @property
+    def negative(self) -> int | None:
+        """The one answer besides the positive label, where there is just one."""
+        others = [at for at in self.answering if at != self.positive]
+        return others[0] if self.positive is not None and len(others) == 1 else None
+
+    @property
+    def answering(self) -> list[int]:
+        """The labels that give an answer: all but the silent ones."""
+        return [at for at in range(len(self.labels)) if at not in self.silent]
+
+    def with_positive(self, label: int | None) -> "Task":
+        """With this label stated to be the positive one. None states that no label is."""
+        labels = [replace(one, positive=at == label) for at, one in enumerate(self.labels)]
+        if label is not None and len(self.answering) == 2 and self.has_any_part:
+            labels = [replace(one, any_part=at == label) for at, one in enumerate(labels)]
+        return replace(self, labels=tuple(labels))
+
+    @property
+    def _states_positive(self) -> bool:
+        return any(label.positive is not None for label in self.labels)
 
     @cached_property
     def _indexes(self) -> dict[str, int]:
@@ -94,6 +184,95 @@ class Task:
     def answers(self, text: "Text") -> tuple[str, ...]:
         """The answers open to one text."""
         return text.choices or self.names
+
+
+_SILENT = re.compile(
+    r"(?:not|none) (?:stated|mentioned|documented|reported|recorded|specified|given|known"
+    r"|available|applicable|assessed|addressed|described|noted|done|tested|evaluated)"
+    r"(?: in (?:the )?\w+)?|no (?:mention|information|data|record|documentation)"
+    r"|un(?:known|stated|mentioned|documented|reported|recorded|specified|clear)|missing|n/a"
+    r"|(?:cannot|can't|unable to) (?:tell|determine|be (?:determined|assessed))|don't know"
+)
+_YES = re.compile(r"yes|y|true|t|1|checked|ja|oui|s[ií]|sim")
+_NO = re.compile(r"no|n|false|f|0|unchecked|nein|nee|nej|non|n[aã]o")
+_FINDING = re.compile(r"present|positive|pos|\+|abnormal|detected|malignant|included?|case")
+_NO_FINDING = re.compile(
+    r"absent|negative|neg|-|normal|benign|excluded?|none|never|(?:no|not|non|without)[ -].+"
+)
+# With one of these in a question, "yes" may be the answer that says that all is well.
+_REASSURING = re.compile(
+    r"\b(?:no|not|non|none|never|neither|nor|without|absen\w+|lack\w*|den(?:y|ie[sd])|negative"
+    r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|within|alive|living"
+    r"|surviv\w+|intact|stable|well|good|healthy|fine|ok|okay|benign|heal(?:ed|ing)?|resol\w+"
+    r"|remission|recover\w*|cured?|improv\w+|adequate\w*|satisfactor\w+|sufficient\w*"
+    r"|complete\w*|control\w*|preserved|patent|spared|independen\w+|able|success\w*|safe\w*"
+    r"|adheren\w+|complian\w+|toleran\w+|tolerated?|continent|oriented|abstinen\w+|sterile"
+    r"|un\w+(?:ed|ful)|a(?:febrile|symptomatic)|\w{3,}less|all(?!\W*$)|always|every|still"
+    r"|remains?|remained|only|avoid\w*|\w+n['’]t)\b"
+)
+_ASKS_FOR_A_FINDING = re.compile(
+    r"\b(?:(?:is|are|was|were) there|any|ever|evidence|history|signs?|shows?|mention\w*|describes?"
+    r"|(?:does|did) (?:the |this )?\w+ (?:have|report|develop|suffer)|(?:has|have) (?:\w+ ){1,2}had"
+    r"|present|seen|found|positive|abnormal\w*|involved|enlarged|spread|diagnosed|f[ae]ll(?:en)?"
+    r"|died?|(?:re)?admitted|hospitali[sz]ed|smok\w+|bleed|bled|recur\w*|relapsed?|infected)\b"
+)
+_ALL_NORMAL = re.compile(
+    r"(?:is|are|was|were) (?!.*\b(?:there|any\w*|some\w*|ever|not|no|non|than|to|from|of|above"
+    r"|below|over|under|beyond|outside|past|off|but|except|or|now|again|\w+ing normal)\b)"
+    r"[\w /-]+ (normal|unremarkable)(?: limits)?\W*"
+)
+
+
+def is_denying(label: str) -> bool:
+    """Whether a label says that the thing asked about is not there."""
+    return bool(_NO.fullmatch(fold(label)) or _NO_FINDING.fullmatch(fold(label)))
+
+
+def absence_words(task: Task) -> list[str]:
+    """The "normal" of a question such as "Is the ECG normal?", where one sentence says "no"."""
+    found = _ALL_NORMAL.fullmatch(fold(task.question))
+    return [found[1]] if found else []
+
+
+def _opposites(task: Task) -> tuple[int, int] | None:
+    """A task's two answers, if just one of them denies or reassures. That one comes second."""
+    if len(task.answering) != 2:
+        return None
+    for first, second in (task.answering, task.answering[::-1]):
+        one, other = fold(task.names[first]), fold(task.names[second])
+        if _YES.fullmatch(one) and _NO.fullmatch(other):
+            return first, second
+        if len(other) > 1 or other == "-":  # the F of M and F denies nothing
+            denies = is_denying(other) and not is_denying(one)
+            if denies or (_REASSURING.search(other) and not _REASSURING.search(one)):
+                return first, second
+    return None
+
+
+def _evident_positive(task: Task) -> int | None:
+    ticked = [at for at in task.answering if task.labels[at].any_part]
+    with_terms = [at for at in task.answering if task.labels[at].terms]
+    if not (pair := _opposites(task)):
+        return ticked[0] if len(ticked) == 1 else None
+    yes, no = pair
+    name, question = fold(task.names[yes]), fold(task.question)
+    # The app itself ticks a plain "yes", so that tick is no evidence.
+    if ticked == [no] or (ticked == [yes] and name != "yes"):
+        return ticked[0]
+    if not _YES.fullmatch(name):
+        is_plain = is_denying(task.names[no]) and not _REASSURING.search(name)
+        is_plain &= name == "abnormal" or not _REASSURING.search(question)
+        if len(with_terms) == 1:
+            return yes if with_terms == [yes] else None
+        return (
+            yes if is_plain and (_FINDING.fullmatch(name) or name in fold(task.names[no])) else None
+        )
+    if absence_words(task):
+        return no
+    if _REASSURING.search(question) or no in ticked:
+        return no if with_terms == [no] else None
+    is_evident = yes in with_terms or _ASKS_FOR_A_FINDING.search(question)
+    return yes if is_evident else no if with_terms == [no] else None
 
 
 @dataclass(frozen=True, repr=False)

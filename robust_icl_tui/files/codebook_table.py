@@ -1,6 +1,7 @@
 """A codebook as a spreadsheet holds it: a row for each question."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,11 @@ _COLUMNS = {
     "labels": ("labels", "answers", "options", "choices"),
     "terms": ("terms", "keywords", "key_terms", "search_terms"),
     "type": ("type",),
+    "unit": ("unit", "units"),
+    "min": ("min", "minimum"),
+    "max": ("max", "maximum"),
+    "tolerance": ("tolerance",),
+    "positive": ("positive", "positive_label"),
     "group": ("group",),
     "option": ("option",),
     "only_if": ("only_if", "condition", "applies_if"),
@@ -68,13 +74,14 @@ def rows(tasks: Sequence[NamedTask]) -> tuple[list[str], list[list[str]]]:
 
 
 def terms_of(task: Task) -> list[str]:
-    """Each as `with_terms` reads it. Those of yes come first, and need no label."""
-    yes = task.find("yes")
-    return [
-        term if at == yes else f"{label.name}: {term}"
-        for at, label in sorted(enumerate(task.labels), key=lambda pair: pair[0] != yes)
+    """Each as `with_terms` reads it. Those that need no label come first."""
+    plain = _owner_of_plain_terms(task)
+    labelled = (
+        term if at == plain else f"{label.name}: {term}"
+        for at, label in sorted(enumerate(task.labels), key=lambda pair: pair[0] != plain)
         for term in label.terms
-    ]
+    )
+    return [*task.terms, *labelled]
 
 
 def from_cells(cells: Mapping[str, str], left_out: list[str]) -> list[NamedTask]:
@@ -94,9 +101,15 @@ def from_cells(cells: Mapping[str, str], left_out: list[str]) -> list[NamedTask]
             f"{name!r} has one label, {names[0]!r}. Put | between its labels, as in mild|severe, "
             "or leave the cell empty for yes and no."
         )
-    task = Task(question, tuple(map(Label, names or ("yes", "no"))))
-    task, unplaced = with_terms(task, cells.get("terms", ""))
-    left_out += [f"{name}: {unplaced} They were left out."] * bool(unplaced)
+    kind = name_key(cells.get("type", ""))
+    if kind in ("number", "date"):
+        limits: dict[str, Any] = {k: cells.get(k, "") for k in ("unit", "min", "max", "tolerance")}
+        task = Task(question, type=kind, **limits)  # type: ignore[arg-type]
+    else:
+        task = Task(question, tuple(map(Label, names or ("yes", "no"))))
+    task = with_terms(task, cells.get("terms", ""))
+    if is_group and task.terms:
+        task = _with_terms_of_options(name, task, left_out)
     if is_group:
         return [
             named_task.tick_box(name, question, label.name, label.terms, **rules)
@@ -106,20 +119,33 @@ def from_cells(cells: Mapping[str, str], left_out: list[str]) -> list[NamedTask]
     return [named_task.with_defaults(NamedTask(name, task, grouped))]
 
 
+def _with_terms_of_options(name: str, task: Task, left_out: list[str]) -> Task:
+    """A term with no `OPTION:` goes to the one option that holds it."""
+    labels = list(task.labels)
+    for term in task.terms:
+        holding = [at for at, label in enumerate(labels) if fold(term) in fold(label.name)]
+        if len(holding) == 1:
+            [at] = holding
+            labels[at] = replace(labels[at], terms=(*labels[at].terms, term))
+        else:
+            left_out.append(
+                f"{name}: The term {term} points to no option, and was left out. "
+                f"Write it as “{labels[0].name}: {term}”."
+            )
+    return replace(task, labels=tuple(labels), terms=())
+
+
 def split(cell: str) -> list[str]:
     return [part.strip() for part in re.split(r"[|\n]", cell) if part.strip()]
 
 
-def with_terms(task: Task, cell: str) -> tuple[Task, str]:
-    """The task with these terms, and a sentence on any that point to no label.
+def with_terms(task: Task, cell: str) -> Task:
+    """The task with these terms. Those after `severe:` point to that label.
 
-    Terms point to yes, or to the one label that holds them. Those after `severe:` point to it.
+    Those before any label point to yes in a yes/no task, and otherwise say where to look.
     """
-    found: list[list[str]] = [[] for _ in task.labels]
-    unplaced: list[str] = []
-    owner = task.find("yes")
-    if owner is None and len(found) == 2 and fold(task.names[0]) in ("present", "positive"):
-        owner = 0
+    found: dict[int | None, list[str]] = defaultdict(list)
+    owner = _owner_of_plain_terms(task)
     for term in split(cell):
         name, colon, rest = term.partition(":")
         if colon and (owner := task.find(name)) is None:
@@ -127,14 +153,16 @@ def with_terms(task: Task, cell: str) -> tuple[Task, str]:
                 f"The terms name an unknown label, {name.strip()!r}. "
                 f"The labels are: {', '.join(task.names)}."
             )
-        for each in filter(None, map(str.strip, re.split("[,;]", rest if colon else term))):
-            named = [at for at, label in enumerate(task.names) if fold(each) in fold(label)]
-            place = named[0] if owner is None and len(named) == 1 else owner
-            (unplaced if place is None else found[place]).append(each)
-    labels = (replace(one, terms=tuple(own)) for one, own in zip(task.labels, found, strict=True))
-    advice = f"Write them as “{task.names[0] if found else 'label'}: {'|'.join(unplaced)}”."
-    said = f"The terms {', '.join(unplaced)} point to no label. {advice}"
-    return replace(task, labels=tuple(labels)), said if unplaced else ""
+        found[owner] += filter(None, map(str.strip, re.split("[,;]", rest if colon else term)))
+    labels = (replace(one, terms=tuple(found[at])) for at, one in enumerate(task.labels))
+    return replace(task, labels=tuple(labels), terms=tuple(found[None]))
+
+
+def _owner_of_plain_terms(task: Task) -> int | None:
+    if len(task.labels) != 2:
+        return None
+    affirming = map(task.find, ("yes", "y", "true", "present", "positive"))
+    return next((at for at in affirming if at is not None), None)
 
 
 def _roles(header: Sequence[str]) -> dict[str, str]:

@@ -40,4 +40,4 @@ def parse_wording(body: str) -> Task:
         Label(**label | {key: tuple(label.get(key, ())) for key in ("aliases", "terms")})
         for label in fields["labels"]
     )
-    return Task(**fields | {"labels": tuple(labels)})
+    return Task(**fields | {"labels": tuple(labels), "terms": tuple(fields.get("terms", ()))})

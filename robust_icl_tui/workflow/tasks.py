@@ -141,6 +141,5 @@ def find_label(task: Task, name: str) -> int:
 
 def _as_prompted(task: Task) -> Task:
     """Less what neither a prompt nor the committee's vote depends on."""
-    return replace(
-        task, labels=tuple(replace(label, aliases=(), terms=()) for label in task.labels)
-    )
+    labels = (replace(label, aliases=(), terms=(), positive=None) for label in task.labels)
+    return replace(task, labels=tuple(labels), terms=(), tolerance="")

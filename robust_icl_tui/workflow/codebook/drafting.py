@@ -8,9 +8,9 @@ from robust_icl_tui.codebook import named_task
 from robust_icl_tui.codebook.named_task import NamedTask, Rules
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files import codebook_table
 from robust_icl_tui.files.codebook_file import read_codebook as read_codebook
 from robust_icl_tui.files.codebook_table import terms_of as terms_of
+from robust_icl_tui.files.codebook_table import with_terms as with_terms
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,6 @@ def findings(typed: Typed, lines: Sequence[str], others: Sequence[NamedTask]) ->
         name = box.name if typed.name else box.name.removeprefix(f"{group}_")
         tasks.append(replace(box, name=name, task=task))
     return tasks
-
-
-def with_terms(task: Task, typed: str) -> Task:
-    task, unplaced = codebook_table.with_terms(task, typed)
-    if unplaced:
-        raise InputError(unplaced)
-    return task
 
 
 def _taken(tasks: Sequence[NamedTask]) -> list[str]:
