@@ -11,7 +11,6 @@ from sqlite_utils import Migrations
 from robust_icl_tui import Project
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import files, integrity
-from robust_icl_tui.store.migrations import m001_first_format, m002_codebook
 from tests import fakes
 from tests.store.helpers import start, tables
 
@@ -32,9 +31,9 @@ def folder_state(path):
 @contextmanager
 def next_release(monkeypatch, migrate):
     migrations = Migrations("robust_icl_tui")
-    migrations()(m001_first_format)
-    migrations()(m002_codebook)
-    migrations(name="m003_for_a_test")(migrate)
+    for released in files.migrations._migrations:
+        migrations(name=released.name)(released.fn)
+    migrations(name="m999_for_a_test")(migrate)
     with monkeypatch.context() as patch:
         patch.setattr(files, "migrations", migrations)
         yield
