@@ -94,6 +94,13 @@ class Audits:
         self._planned = f"{self._own} AND procedure = '{THRESHOLDS}'"
         self.sequential = SequentialAudits(db, log)
 
+    def goal(self) -> dict[str, Any] | None:
+        return self.sequential.goal()
+
+    def accepts_patients(self) -> bool:
+        audit = self.sequential.in_force()
+        return bool(audit and audit.certificate and audit.plan["by"] == "patient")
+
     def in_force(self) -> list[Audit]:
         """Oldest first. No note is in two of them."""
         rows = self._db.rows(

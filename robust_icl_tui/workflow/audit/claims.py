@@ -1,18 +1,22 @@
 """Issuing a goal's claim, and withdrawing it as soon as the answers no longer support it."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.audit.goals import describe_goal, read_goal
-from robust_icl_tui.workflow.audit.sample import SequentialSample
-from robust_icl_tui.workflow.audit.table import read_units
+from robust_icl_tui.workflow.set_size.rejudging import news, rejudge
+
+if TYPE_CHECKING:
+    from robust_icl_tui.workflow.audit.sample import SequentialSample
+
+__all__ = ["news", "rejudge"]
 
 Why = Literal["costly", "refuted", "goal", "withdrawn"]
 
 
-def issue(store: Store, sample: SequentialSample) -> None:
+def issue(store: Store, sample: "SequentialSample") -> None:
     goal, audits = sample.units.goal, store.audits.sequential
     certificate = {
         "issued": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -63,12 +67,15 @@ def rejudge_claim(store: Store, *, told: bool = False) -> str:
     return reason
 
 
-def _sample(store: Store) -> SequentialSample | None:
+def _sample(store: Store) -> "SequentialSample | None":
+    from robust_icl_tui.workflow.audit.sample import SequentialSample
+    from robust_icl_tui.workflow.audit.table import read_units
+
     audit, goal = store.audits.sequential.in_force(), read_goal(store)
     return SequentialSample(store, audit, read_units(store, goal)) if audit and goal else None
 
 
-def _lapse(store: Store, sample: SequentialSample) -> str:
+def _lapse(store: Store, sample: "SequentialSample") -> str:
     units, certificate = sample.units, sample.audit.certificate
     assert certificate
     if certificate["level"] != units.goal.level:

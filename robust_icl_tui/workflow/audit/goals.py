@@ -69,6 +69,16 @@ def make_goal(
     return Goal(check_share("The sensitivity", level), find_label(task, find), by)
 
 
+def read_share(typed: str) -> float:
+    """From 0.05 or 5%."""
+    typed = typed.strip()
+    try:
+        share = float(f"{typed[:-1].strip()}e-2" if typed.endswith("%") else typed)
+    except ValueError:
+        share = 0
+    return check_share("The number", share)
+
+
 def describe_goal(goal: Goal, task: Task) -> str:
     if goal.label is None:
         return f"at most {percent(goal.level)} of {goal.by}s wrong"
