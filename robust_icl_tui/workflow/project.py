@@ -15,6 +15,7 @@ from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models, relabelling, reviewers, reviewing, sources, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
+from robust_icl_tui.workflow.browsing import BrowsingVerbs
 from robust_icl_tui.workflow.codebook import editing, sheet, totals
 from robust_icl_tui.workflow.model_verbs import ModelVerbs
 from robust_icl_tui.workflow.set_size.rejudging import rejudge
@@ -37,7 +38,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Project(ModelVerbs, ReviewerVerbs):
+class Project(BrowsingVerbs, ModelVerbs, ReviewerVerbs):
     """One project file, open for one thread. Every failure is a `RobustIclError`."""
 
     def __init__(
