@@ -3,7 +3,8 @@
 import re
 
 # A cell that already looks guarded is guarded again, or reading would take its own apostrophe.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Some spreadsheets skip spaces and line breaks before the sign, and take its full-width form.
+_FORMULA = re.compile(r"'*(?:[\t\r]|[\s\0\u200b\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def guard(cell: str) -> str:

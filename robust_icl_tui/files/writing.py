@@ -1,6 +1,7 @@
 """Writing private files, and tables that Excel opens correctly."""
 
 import csv
+import datetime as dt
 import errno
 import io
 import json
@@ -16,13 +17,16 @@ from typing import Any, BinaryIO
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.formulas import guard
 
-Cell = str | int | float | None
+Cell = str | int | float | dt.date | None
 Rows = Iterable[Sequence[Cell]]
 Sheets = Mapping[str, tuple[Sequence[str], Rows]]
+Lists = Mapping[str, Sequence[str]]
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".jsonl")
 EXCEL_CELL_LENGTH = 32_767
 EXCEL_ROWS = 1_048_576
+_INLINE_LIST_LENGTH = 255
+_FIRST_EXCEL_DATE = dt.date(1900, 3, 1)
 _waiting: ContextVar[ExitStack | None] = ContextVar("waiting", default=None)
 
 
@@ -96,16 +100,19 @@ def write_table(
     rows: Rows,
     *,
     force: bool = False,
+    name: str = "",
     more_sheets: Sheets | None = None,
+    lists: Lists | None = None,
 ) -> int:
     """Write a table in the format that the name ends with, and return the number of rows.
 
-    `more_sheets` follow it in a workbook. The other formats have no room for them.
+    In a workbook it is the sheet `name`, `more_sheets` follow it, and `lists` are the drop-down
+    lists of the columns that a person fills in. The other formats have no room for those.
     """
     check_target(path, force, TABLE_SUFFIXES)
     with private_file(path, force=force) as file:
         if path.suffix.lower() == ".xlsx":
-            return _write_xlsx(file, {"": (columns, rows), **(more_sheets or {})})
+            return _write_xlsx(file, {name: (columns, rows), **(more_sheets or {})}, lists or {})
         return (_write_csv if path.suffix.lower() == ".csv" else _write_jsonl)(file, columns, rows)
 
 
@@ -137,19 +144,20 @@ def _write_csv(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
 def _write_jsonl(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
     count = 0
     for row in rows:
-        line = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
+        line = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False, default=str)
         file.write(f"{line}\n".encode())
         count += 1
     return count
 
 
-def _write_xlsx(file: BinaryIO, sheets: Sheets) -> int:
+def _write_xlsx(file: BinaryIO, sheets: Sheets, lists: Lists) -> int:
     import xlsxwriter  # type: ignore[import-untyped]
 
     # Otherwise each sheet, notes and all, passes through the system's temporary folder.
     packed = io.BytesIO()
     book = xlsxwriter.Workbook(packed, {"in_memory": True, "nan_inf_to_errors": True})
     written = [_write_sheet(book, name, *table) for name, table in sheets.items()]
+    _add_lists(book, [columns for columns, _ in sheets.values()], written, lists)
     book.close()
     file.write(packed.getbuffer())
     return written[0]
@@ -160,6 +168,7 @@ def _write_sheet(book: Any, name: str, columns: Sequence[str], rows: Rows) -> in
     # The Text format also keeps what is typed later, such as the label 1-2, from becoming a date.
     as_text = book.add_format({"num_format": "@"})
     heading = book.add_format({"num_format": "@", "bold": True})
+    as_date = book.add_format({"num_format": "yyyy-mm-dd"})
     number = 0
     for number, row in enumerate(chain([columns], rows)):
         if number == EXCEL_ROWS:
@@ -168,6 +177,11 @@ def _write_sheet(book: Any, name: str, columns: Sequence[str], rows: Rows) -> in
             style = as_text if number else heading
             if isinstance(cell, int | float):
                 sheet.write_number(number, index, cell)
+            elif isinstance(cell, dt.date):
+                if cell < _FIRST_EXCEL_DATE:
+                    sheet.write_string(number, index, cell.isoformat(), style)
+                else:
+                    sheet.write_datetime(number, index, cell, as_date)
             elif not cell:
                 sheet.write_blank(number, index, None, style)
             elif len(cell.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
@@ -184,3 +198,27 @@ def _write_sheet(book: Any, name: str, columns: Sequence[str], rows: Rows) -> in
     sheet.autofilter(0, 0, number, len(columns) - 1)
     sheet.autofit(400)
     return number
+
+
+def _add_lists(
+    book: Any, headers: Sequence[Sequence[str]], lengths: Sequence[int], lists: Lists
+) -> None:
+    """Excel only warns of another answer, as the import knows more spellings than a list shows."""
+    from xlsxwriter.utility import xl_col_to_name  # type: ignore[import-untyped]
+
+    hidden, spilled = None, 0
+    for sheet, columns, rows in zip(list(book.worksheets()), headers, lengths, strict=True):
+        for index, column in enumerate(columns):
+            if not (rows and (options := lists.get(column))):
+                continue
+            source: object = list(options)
+            inline = ";".join(options)
+            if len(inline) > _INLINE_LIST_LENGTH or set(inline) & set(',"='):
+                hidden = hidden or book.add_worksheet("Lists")
+                hidden.hide()
+                spilled += 1
+                for place, option in enumerate(options):
+                    hidden.write_string(spilled - 1, place, option)
+                source = f"=Lists!$A${spilled}:${xl_col_to_name(len(options) - 1)}${spilled}"
+            rule = {"validate": "list", "source": source, "error_type": "warning"}
+            sheet.data_validation(1, index, rows, index, rule)

@@ -25,6 +25,16 @@ class Hindsight:
                 return True
         return False
 
+    def given(self, note_id: int, *, from_files: bool = False) -> list[int | None]:
+        """The answers that the note has had, less those of an import that was taken back."""
+        return self._db.column(
+            "SELECT label FROM reviews WHERE note_id = ? AND task_id = ? "
+            "AND iif(kind = 'visible', NOT ?, NOT undone) UNION "
+            "SELECT label FROM items JOIN reviews ON id = review_id "
+            "WHERE items.note_id = ?1 AND items.task_id = ?2",
+            *(note_id, self._task_id, from_files),
+        )
+
     def hiding(self, note_id: int) -> tuple[int, int]:
         """The event that took a sampled note into the sample, and the prediction that it hid."""
         [(audit_id, draw, label)] = self._db.rows(

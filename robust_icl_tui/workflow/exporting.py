@@ -9,12 +9,13 @@ from typing import Literal
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import Task, name_key
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.writing import Cell, check_target, named_last, write_table
+from robust_icl_tui.files.writing import Cell, named_last, write_table
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewers
 from robust_icl_tui.workflow.codebook import tables
 from robust_icl_tui.workflow.codebook.tasks import among
+from robust_icl_tui.workflow.exports import saving
 
 By = Literal["note", "patient"]
 COLUMNS = ("id", "label", "status", "review_label", "predicted_label", "confidence")
@@ -55,7 +56,10 @@ def export(
             table = _by_note(store, tasks, wanted, with_text, with_evidence)
         is_plain = len(tasks) == 1 and by == "note"
         sheets = {} if is_plain else {"Codebook": codebook_table.rows(tasks)}
-        written = write_table(path, *table, force=force, more_sheets=sheets)
+        lists = {
+            f"review_{'label' if is_plain else one.name}": saving.drop_down(one) for one in tasks
+        }
+        written = write_table(path, *table, force=force, more_sheets=sheets, lists=lists)
     store.log.append(
         "export",
         of="labels" if by == "note" else "labels by patient",
@@ -191,14 +195,10 @@ def has_patients(store: Store) -> bool:
 
 
 def check(store: Store, path: Path) -> None:
-    """Refuse a place that cannot be written even with leave to overwrite."""
-    check_target(path, force=True)
-    refuse_project(store, path)
+    saving.check(store, path, force=True)
 
 
-def refuse_project(store: Store, path: Path) -> None:
-    if path.exists() and path.samefile(store.db.path):
-        raise InputError(f"{path} is the project itself. Choose another name.")
+refuse_project = check
 
 
 def _blocks(note_ids: Sequence[int]) -> Iterator[Sequence[int]]:

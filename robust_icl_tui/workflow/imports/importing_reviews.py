@@ -14,7 +14,7 @@ from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agreement.importing import add_if_second_opinions
 from robust_icl_tui.workflow.imports import spellings
 from robust_icl_tui.workflow.imports.accounts import Imported, RowRefused, account_for, log_import
-from robust_icl_tui.workflow.imports.returned_exports import ReturnedExport
+from robust_icl_tui.workflow.imports.returned_files import ReturnedExport
 from robust_icl_tui.workflow.imports.review_sample import looks_unselected
 from robust_icl_tui.workflow.set_size import rejudging
 

@@ -40,17 +40,9 @@ def label_spellings(files: Iterable[Records]) -> Counter[str]:
     return Counter(first.setdefault(fold(label), label) for label in labels)
 
 
-def respelled(task: Task, files: Sequence[Records], spare: Iterable[str] = ()) -> list[Records]:
-    """The files with `1.0` as the `1` beside it, and `TRUE` as the `yes` of a yes/no task.
-
-    A spelling that the task knows stays, and so do those in `spare`.
-    """
-    spared = set(map(fold, spare))
-    unknown = [
-        name
-        for name in label_spellings(files)
-        if task.find(name) is None and fold(name) not in spared
-    ]
+def usual_spellings(task: Task, spellings: Iterable[str]) -> dict[str, str]:
+    """By the folded spelling: `1.0` as the `1` beside it, and `TRUE` as a yes/no task's `yes`."""
+    unknown = [name for name in spellings if task.find(name) is None and not task.own_choices]
     numbers: dict[Decimal, str] = {}
     known = (name for label in task.labels for name in (label.name, *label.aliases))
     for name in filter(_NUMBER.fullmatch, (*known, *sorted(unknown, key=len))):
@@ -63,7 +55,14 @@ def respelled(task: Task, files: Sequence[Records], spare: Iterable[str] = ()) -
             for name in unknown
             if fold(name) in ticks and task.find(meant.get(name, "")) is None
         }
-    if task.own_choices or all(old == new for old, new in meant.items()):
+    return {old: new for old, new in meant.items() if old != new}
+
+
+def respelled(task: Task, files: Sequence[Records], spare: Iterable[str] = ()) -> list[Records]:
+    """The files with their `usual_spellings`, but for those in `spare`."""
+    spared = set(map(fold, spare))
+    meant = usual_spellings(task, (n for n in label_spellings(files) if fold(n) not in spared))
+    if not meant:
         return list(files)
     return [
         replace(

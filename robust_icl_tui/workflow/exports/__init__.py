@@ -1,0 +1,1 @@
+"""Files that leave a project: its tables, REDCap records, and sheets to fill in."""
