@@ -5,18 +5,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from robust_icl_tui.workflow import browsing
-from robust_icl_tui.workflow.lookups import Job
 from robust_icl_tui.workflow.project import Project
 
 Found = TypeVar("Found")
+Job = Callable[[Project], Found]
 
 
 class Reader:
     """`deliver` is called on the reader's thread, with something to call on the app's."""
 
     def __init__(self, project: Project, deliver: Callable[[Callable[[], object]], object]) -> None:
-        self._open = project.run(browsing.connector)
+        self._open = project.opener()
         self._deliver = deliver
         self._waiting: dict[Callable[[Any], object], Job[Any]] = {}
         self._wake = threading.Condition()
@@ -37,7 +36,7 @@ class Reader:
         self._thread.join(timeout=0.2)
 
     def _serve(self) -> None:
-        store = None
+        project = None
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._waiting or self._stopping)
@@ -46,12 +45,13 @@ class Reader:
                 then = next(iter(self._waiting))
                 job = self._waiting.pop(then)
             try:
-                store = store or self._open()
-                self._deliver(partial(then, job(store)))
+                project = project or self._open()
+                project.follow_codebook()
+                self._deliver(partial(then, job(project)))
             except Exception as error:  # noqa: BLE001 (a thread's traceback would print note text)
                 self._deliver(partial(_raise, error))
-        if store:
-            store.close()
+        if project:
+            project.close()
 
 
 def _raise(error: Exception) -> None:

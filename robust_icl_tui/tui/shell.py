@@ -9,9 +9,10 @@ from textual.app import App
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.tui.activity import Activity
 from robust_icl_tui.tui.keyboard import Keyboard
-from robust_icl_tui.tui.reader import Found, Reader
+from robust_icl_tui.tui.reader import Found, Job, Reader
 from robust_icl_tui.workflow.assistant import Assistant
-from robust_icl_tui.workflow.lookups import Job, Note
+from robust_icl_tui.workflow.lookups import Job as StoreJob
+from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.set_size import rejudging
 
@@ -49,7 +50,10 @@ class Shell(App[None]):
         self._wanted = (note_ids, task_id, alone)
         self._wake()
 
-    def read(self, job: Job[Found], then: Callable[[Found], object]) -> None:
+    def read(self, job: StoreJob[Found], then: Callable[[Found], object]) -> None:
+        self.fetch(lambda project: job(project.store), then)
+
+    def fetch(self, job: Job[Found], then: Callable[[Found], object]) -> None:
         """Do a slow read off the screen's thread. Its screen may be gone when `then` is called."""
         self._reader = self._reader or Reader(self.project, partial(self.call_later, self._deliver))
         self._reader.read(job, then)
