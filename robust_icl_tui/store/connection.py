@@ -197,6 +197,9 @@ class Connection:
     @contextmanager
     def write_unsynced(self) -> Iterator[None]:
         """`write` for what a power cut may take. It does not wait for the disk."""
+        if self.db.conn.in_transaction:  # which is as safe as it began
+            yield
+            return
         self.run("PRAGMA synchronous = NORMAL")
         try:
             with self.write():
