@@ -2,26 +2,37 @@
 
 import glob
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from robust_icl_tui.errors import PassphraseError, ProjectError
-from robust_icl_tui.store import places, wal
+from robust_icl_tui.store import wal
 from robust_icl_tui.store.connection import Connection, check_passphrase, is_encrypted
 from robust_icl_tui.store.drafts import (
     COMPANIONS,
     copy_pages,
     draft_of,
+    keep_as,
     new_database,
+    new_stamp,
     remove_companions,
 )
 from robust_icl_tui.store.erasure import scrub
-from robust_icl_tui.store.kept import keep_as
 from robust_icl_tui.store.migrations import APPLICATION_ID, migrations
 from robust_icl_tui.store.watched import WatchedConnection
+
+_NETWORK = re.compile(
+    r"nfs\d?|cifs|smb\w*|afpfs|afs|ceph|lustre|gpfs|9p|vboxsf|(web)?dav(fs)?"
+    r"|fuse\.(sshfs|rclone|glusterfs|gvfsd-fuse|s3fs|gcsfuse)"
+)
+_SYNCED = re.compile(
+    r"(OneDrive|Dropbox|Google ?Drive|Nextcloud|ownCloud)( ?[-(].*)?"
+    r"|My Drive|Shared drives|iCloud ?Drive|Mobile Documents|CloudStorage|Box|Box Sync"
+)
 
 
 def connect(path: Path, passphrase: str | None) -> Connection:
@@ -33,7 +44,7 @@ def connect(path: Path, passphrase: str | None) -> Connection:
     except BaseException:
         connection.close()
         raise
-    if warning := places.warning(path.resolve()):
+    if warning := place_warning(path.resolve()):
         connection.warnings += (warning,)
     return connection
 
@@ -64,7 +75,7 @@ def created(path: Path, passphrase: str | None, *, force: bool) -> Iterator[Conn
         with connection.write():
             migrations.apply(connection.db)
         yield connection
-        connection.run(f"PRAGMA user_version = {wal.new_stamp()}")
+        connection.run(f"PRAGMA user_version = {new_stamp()}")
         connection.run("PRAGMA journal_mode = WAL")
 
 
@@ -166,3 +177,31 @@ def _upgrade(connection: Connection) -> None:
         copy(connection, Path(f"{connection.path}.format-{applied}.{now}.bak"), force=True)
         with connection.write():
             migrations.apply(connection.db)
+
+
+def place_warning(path: PurePath) -> str:
+    """Of a place from which notes leave the computer, and where SQLite's locks do not hold.
+
+    For a resolved path. Empty if the place seems to be local. It names no path.
+    """
+    if path.drive.startswith("\\\\") or _NETWORK.fullmatch(_file_system(path)):
+        place = "on a network share"
+    elif any(_SYNCED.fullmatch(folder) for folder in path.parent.parts):
+        place = "in a folder that seems to be synced"
+    else:
+        return ""
+    return (
+        f"The project is {place}. Its notes leave this computer, and use from two computers can "
+        "damage it. Close it, and move it to a local folder."
+    )
+
+
+def _file_system(path: PurePath) -> str:
+    import psutil
+
+    try:
+        mounts = psutil.disk_partitions(all=True)
+    except OSError:  # a sandbox may hide them
+        return ""
+    kinds = {Path(mount.mountpoint): mount.fstype for mount in mounts}
+    return next((kinds[folder] for folder in map(Path, path.parents) if folder in kinds), "")

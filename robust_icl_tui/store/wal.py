@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store.connection import PAGE, Connection, is_in_use, wrong_passphrase
-from robust_icl_tui.store.kept import keep_as
+from robust_icl_tui.store.drafts import keep_as
 
 HEADER = 100
 _LOG_HEADER = struct.Struct(">8xI4x8s8x")  # the size of a page, and the log's salt
@@ -33,11 +33,6 @@ class Contents(NamedTuple):
 
 def next_stamp(stamp: int) -> int:
     return int.from_bytes(_checksum(stamp) + secrets.token_bytes(2), signed=True)
-
-
-def new_stamp() -> int:
-    """For a file that no existing log should follow."""
-    return int.from_bytes(secrets.token_bytes(4), signed=True)
 
 
 def beside(path: Path) -> Path:

@@ -10,7 +10,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import PassphraseError, ProjectError
 from robust_icl_tui.store import integrity, wal
-from robust_icl_tui.store.kept import kept_beside
+from robust_icl_tui.store.drafts import kept_beside
 from tests.store.helpers import start
 
 

@@ -7,7 +7,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import ProjectMovedError
 from robust_icl_tui.store import integrity
-from robust_icl_tui.store.kept import kept_beside
+from robust_icl_tui.store.drafts import kept_beside
 
 
 @pytest.fixture

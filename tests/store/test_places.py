@@ -8,14 +8,14 @@ import pytest
 
 from robust_icl_tui import Project
 from robust_icl_tui.errors import ProjectError
-from robust_icl_tui.store import connection, places
+from robust_icl_tui.store import connection, files
 
 
 def test_a_windows_share_has_a_uri_that_sqlite_accepts(tmp_path):
     share = PureWindowsPath(r"\\server\share\my study.db")
     assert connection.uri(share) == "file:////server/share/my%20study.db"
     assert connection.uri(PureWindowsPath(r"C:\a#b.db")) == "file:///C:/a%23b.db"
-    assert "network share" in places.warning(share)
+    assert "network share" in files.place_warning(share)
     # Linux takes two leading slashes for one, so the same form can be opened here.
     path = tmp_path / "100% naïve?#.db"
     with closing(sqlite3.connect(connection.uri(PureWindowsPath(f"/{path}")), uri=True)) as db:
@@ -35,9 +35,9 @@ def test_the_nearest_mount_decides_whether_a_place_is_a_share(monkeypatch):
     kinds = {"/": "ext4", "/mnt/ward": "cifs", "/mnt/ward/local": "ext4"}
     mounts = [SimpleNamespace(mountpoint=point, fstype=kind) for point, kind in kinds.items()]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
-    assert "network share" in places.warning(Path("/mnt/ward/study/p.db"))
+    assert "network share" in files.place_warning(Path("/mnt/ward/study/p.db"))
     for local in ("/mnt/ward/local/p.db", "/mnt/wards/p.db", "/home/Boxer/Dropbox.db"):
-        assert places.warning(Path(local)) == ""
+        assert files.place_warning(Path(local)) == ""
 
 
 @pytest.mark.parametrize("passphrase", [None])

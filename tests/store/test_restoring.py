@@ -5,7 +5,7 @@ from robust_icl_tui import Project
 from robust_icl_tui.cli.main import cli
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import integrity
-from robust_icl_tui.store.kept import kept_beside
+from robust_icl_tui.store.drafts import kept_beside
 from robust_icl_tui.workflow.maintenance.restoring import restore
 from tests.store.helpers import start
 

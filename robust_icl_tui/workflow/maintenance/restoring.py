@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import files
 from robust_icl_tui.store.connection import Connection, is_encrypted
@@ -30,9 +31,16 @@ class Restored:
 
 
 def restore(
-    path: Path, backup: Path, passphrase: str | None = None, who: str | None = None
+    path: Path,
+    backup: Path,
+    passphrase: str | None = None,
+    who: str | None = None,
+    needed: NamedTask | None = None,
 ) -> Restored:
-    """The project may be damaged or missing, but not open. The passphrase is the backup's."""
+    """The project may be damaged or missing, but not open. The passphrase is the backup's.
+
+    `needed` is the task that the caller has in view, and would go on answering.
+    """
     before: list[Event] | None = None
     was_encrypted = False
     with suppress(ProjectError):
@@ -42,7 +50,13 @@ def restore(
     undone: Counter[str] = Counter()
 
     def record(db: Connection) -> None:
-        log = Store(db, who).log
+        store = Store(db, who)
+        log, names = store.log, {row.id: row.name for row in store.codebook.rows()}
+        if needed and names.get(needed.id) != needed.name:
+            raise ProjectError(
+                f"{backup} does not have the task {needed.name!r}. Nothing was changed. "
+                "To restore it, open the project without naming a task."
+            )
         known = {(event.id, event.at) for event in log.events([*_CARRIED, "restore"])}
         undone.update(_tally([one for one in before or () if (one.id, one.at) not in known]))
         log.append("restore", **undone)
