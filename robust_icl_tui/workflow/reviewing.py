@@ -10,7 +10,7 @@ from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.reviews import Kind, Review
 from robust_icl_tui.store.skips import Skips
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.set_size.rejudging import rejudge
+from robust_icl_tui.workflow.audit.claims import rejudge
 
 _CANNOT_TELL = {"cannot tell", "can't tell", "can’t tell"}
 

@@ -12,9 +12,9 @@ from robust_icl_tui.store import erasure, files, kept
 from robust_icl_tui.store.erasure import Rows
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import sources
+from robust_icl_tui.workflow.audit.claims import rejudge
 from robust_icl_tui.workflow.maintenance import restoring
 from robust_icl_tui.workflow.maintenance.history import counted
-from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 SYMPTOMS = (LookupError, ValueError, ProjectError)
 """How work fails when rows that it has read are erased under it."""
