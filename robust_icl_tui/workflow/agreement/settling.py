@@ -13,8 +13,8 @@ from robust_icl_tui.store.second_opinions import Settlement
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agreement.figures import ratings
+from robust_icl_tui.workflow.audit.claims import rejudge
 from robust_icl_tui.workflow.exporting import refuse_project
-from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 LONGEST_REASON = 1000
 _COLUMNS = ("id", "task", "first_reviewer", "first_answer", "second_reviewer", "second_answer")
