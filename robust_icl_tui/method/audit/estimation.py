@@ -5,7 +5,7 @@ sampled are taken to be like those that were (a Pólya urn: the Bayesian bootstr
 population). A bad predictor therefore costs width, and never validity.
 
 Every figure is a ratio of two totals, and its 95% interval holds each r at which the total of
-numerator − r · denominator could be zero, as Fieller's does. That total's first three cumulants
+numerator - r * denominator could be zero, as Fieller's does. That total's first three cumulants
 are exact, and its quantiles come from the gamma distribution that has them. A sample that shows no
 error does not prove that there is none, so for each end part of one more unit is imagined, of the
 kind and in the stratum that move that end the most.
@@ -28,11 +28,17 @@ QUARTILES = (0.25, 0.5, 0.75)
 FEWEST_VALUES = 10
 """With fewer in the sample, nothing shows how far the unread values spread."""
 
-_IMAGINED = 0.75
+_IMAGINED = 2 / 3
 """Of a unit. One gives about Clopper and Pearson's interval. A half gives about Jeffreys', which
-holds only 90% of the time where a sample should show three errors and may show none."""
+holds only 92% of the time where a sample should show three errors and may show none."""
 _UNSURE_SHARE, _FEWEST_IN_STRATUM = 0.25, 10
 _HALVINGS = 20
+_SKEWNESS = np.linspace(-4, 4, 160)
+_GAMMA_QUANTILE = (
+    gammaincinv(4 / _SKEWNESS**2, np.where(_SKEWNESS < 0, TAIL, 1 - TAIL)) * _SKEWNESS / 2
+    - 2 / _SKEWNESS
+)
+"""The upper limit of a gamma distribution with each skewness, in standard deviations."""
 
 # A unit's class, for one figure: it has the label, it lacks it, or it is not among those counted.
 _HAS, _LACKS, _OUT = range(3)
@@ -86,13 +92,16 @@ class Survey:
 
     @cached_property
     def sureness(self) -> Ints:
-        """The least sure of a label's predictions are set apart, if enough of them are sampled."""
+        """A label's least sure predictions are set apart, where that can narrow the interval.
+
+        Beside a rare label it would widen it, as a stratum with no error must be doubted too.
+        """
         found, pool = np.where(self.frozen, _SURE, _UNCOVERED), self.frozen & self.members
         rate, sure = self.sampled.sum() / max(self.frozen.sum(), 1), np.nan_to_num(self.confidence)
         for label in np.unique(self.predicted[pool]):
             own = pool & (self.predicted == label)
             unsure = own & (sure < np.quantile(sure[own], _UNSURE_SHARE))
-            if rate * unsure.sum() >= _FEWEST_IN_STRATUM:
+            if rate * min(unsure.sum(), (pool & ~own).sum()) >= _FEWEST_IN_STRATUM:
                 found[unsure] = _UNSURE
         return found
 
@@ -170,6 +179,14 @@ def shares_of(tally: Tally) -> Floats:
     value, low, high = _ratio(tally, _HITS, _COUNTED)
     value = value / np.maximum(value.sum(axis=-1, keepdims=True), TINY)
     return np.array([value, np.minimum(low, value), np.maximum(high, value)])
+
+
+def size(survey: Survey) -> float:
+    """How many units the task applies to."""
+    said, true = (
+        np.where(one == survey.labels, _OUT, _HAS) for one in (survey.predicted, survey.answer)
+    )
+    return float(_expected(_tally(survey, said[None], true[None]), _COUNTED)[0])
 
 
 def accuracy(survey: Survey) -> Estimate | None:
@@ -398,14 +415,10 @@ def _upper_limit(sample: Floats, unsampled: Floats, scores: Floats, possible: Bo
         )
 
     plain = cumulants(drawn)
-    centre, variance, third = (
-        plain.sum(axis=-1, keepdims=True) - plain + cumulants(drawn + _IMAGINED)
-    )
+    others = plain.sum(axis=-1, keepdims=True) - plain
+    centre, variance, third = others + cumulants(drawn + _IMAGINED)
     deviation = np.sqrt(np.maximum(variance, TINY))
-    skewness = third / deviation**3
-    shape = 4 / np.clip(np.abs(skewness), 0.05, 4) ** 2
-    sign = np.where(skewness < 0, -1, 1)
-    quantile = sign * (gammaincinv(shape, 0.5 + sign * (0.5 - TAIL)) - shape) / np.sqrt(shape)
+    quantile = np.interp(third / deviation**3, _SKEWNESS, _GAMMA_QUANTILE)
     return np.asarray((centre + deviation * quantile).max(axis=-1))
 
 
