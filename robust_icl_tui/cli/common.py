@@ -69,10 +69,8 @@ class Session:
 
 
 def _tell_lapses(project: "Project") -> None:
-    from robust_icl_tui.workflow.set_size.rejudging import news
-
     with suppress(ProjectError):  # the command's own failure comes first, and the news keeps
-        for words in project.run(news):
+        for words in project.news():
             say(words)
 
 

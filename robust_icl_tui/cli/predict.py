@@ -99,12 +99,10 @@ def _tell_failures(project: "Project", heading: str) -> None:
 
 
 def _offer_withdrawal(project: "Project", agreed: bool, heading: str) -> None:
-    from robust_icl_tui.workflow.set_size import auditing
-
-    if not (outdated := project.run(auditing.outdated)):
+    if not (outdated := project.count_outdated()):
         return
     say(f"{heading}{outdated:,} predictions that an audit holds are outdated.")
-    say(project.run(auditing.describe_withdrawal))
+    say(project.describe_withdrawal())
     if agreed or (
         common.is_interactive() and click.confirm("Withdraw it, and predict them again?", err=True)
     ):

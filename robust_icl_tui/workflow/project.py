@@ -1,7 +1,7 @@
 """`Project`: the Python API, with the same verbs as the command line."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -15,30 +15,25 @@ from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models, relabelling, reviewers, reviewing, sources, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
+from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
 from robust_icl_tui.workflow.codebook import editing, sheet, totals
-from robust_icl_tui.workflow.model_verbs import ModelVerbs
-from robust_icl_tui.workflow.set_size.rejudging import rejudge
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.prediction.predicting import Predicted
-    from robust_icl_tui.workflow.audit.batches import Step
-    from robust_icl_tui.workflow.audit.goals import By
     from robust_icl_tui.workflow.imports.accounts import Imported
     from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews
     from robust_icl_tui.workflow.imports.undoing_imports import TakenBack
     from robust_icl_tui.workflow.maintenance.erasing import Erased
     from robust_icl_tui.workflow.maintenance.history import Entry
     from robust_icl_tui.workflow.maintenance.restoring import Restored
-    from robust_icl_tui.workflow.set_size.auditing import Drawn
-    from robust_icl_tui.workflow.set_size.certifying import Outcome
 
 PathLike = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Project(BrowsingVerbs, ModelVerbs, ReviewerVerbs):
+class Project(AuditVerbs, BrowsingVerbs, ReviewerVerbs):
     """One project file, open for one thread. Every failure is a `RobustIclError`."""
 
     def __init__(
@@ -59,7 +54,6 @@ class Project(BrowsingVerbs, ModelVerbs, ReviewerVerbs):
         self._given_engine = engine
         try:
             self._open(store, task_name)
-            rejudge(self.store)  # an earlier release may have left a refuted certificate
             if model:
                 self.use_model(model)
         except BaseException:
@@ -230,72 +224,6 @@ class Project(BrowsingVerbs, ModelVerbs, ReviewerVerbs):
         wanted = NoteFilter(statuses=tuple(statuses), min_confidence=min_confidence)
         options |= {"task_ids": self.task_ids, "with_text": with_text}
         return export(self.store, Path(path), wanted, **options)
-
-    def finish(
-        self,
-        path: PathLike,
-        *,
-        max_error: float | None = None,
-        find: str | None = None,
-        sensitivity: float | None = None,
-        by: "By | None" = None,
-        size: int | None = None,
-        force: bool = False,
-        progress: Progress = quiet,
-    ) -> "Step":
-        """Write the next notes to read for a goal, which is remembered. Repeat until `done`."""
-        from robust_icl_tui.workflow.audit import batches, refreshing
-
-        return batches.finish(
-            self.store,
-            [one.store.task_id for one in self.each_task()],
-            Path(path),
-            lambda store, final: refreshing.refresh(self.engine(), progress, store, final),
-            size=size,
-            force=force,
-            max_error=max_error,
-            find=find,
-            sensitivity=sensitivity,
-            by=by,
-        )
-
-    def audit(
-        self,
-        path: PathLike,
-        *,
-        size: int | None = None,
-        max_error: float | None = None,
-        force: bool = False,
-    ) -> "Drawn":
-        """Freeze the predictions, and write a blind sample for `add_reviews` to take back."""
-        from robust_icl_tui.workflow.set_size import auditing
-
-        return auditing.begin(
-            self.store, Path(path), self.engine, size=size, max_error=max_error, force=force
-        )
-
-    def certify(
-        self,
-        max_error: float,
-        *,
-        confidence: float = 0.95,
-        protect: Mapping[str, float] | None = None,
-    ) -> "Outcome":
-        """Accept predictions under an error bound. `protect` gives labels a sensitivity floor."""
-        from robust_icl_tui.workflow.set_size.certifying import certify
-
-        return certify(self.store, max_error, confidence=confidence, protect=protect)
-
-    def withdraw(self) -> int:
-        """End the outdated audits, or else the latest. Gives the number of notes set free."""
-        from robust_icl_tui.workflow.set_size.auditing import withdraw
-
-        return withdraw(self.store)
-
-    def report(self, path: PathLike, *, force: bool = False) -> None:
-        from robust_icl_tui.workflow.report import write_report
-
-        write_report(self.store, Path(path), task_ids=self.task_ids, force=force)
 
     def erase(
         self,
