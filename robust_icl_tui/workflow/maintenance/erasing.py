@@ -8,7 +8,7 @@ from typing import TypeVar
 from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.prediction.staleness import outdate_voters
-from robust_icl_tui.store import erasure, files, kept
+from robust_icl_tui.store import drafts, erasure, files
 from robust_icl_tui.store.erasure import Rows
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import sources
@@ -229,7 +229,7 @@ def _warnings(store: Store, planned: Extent, scrubbed: bool) -> tuple[str, ...]:
         )
     if planned.near_misses:
         warnings.append(planned.near_misses)
-    if beside := [path.name for path in kept.kept_beside(store.db.path)]:
+    if beside := [path.name for path in drafts.kept_beside(store.db.path)]:
         warnings.append(
             f"Kept beside the project, and not changed: {_listed(beside)}. Delete what you no "
             "longer need."
