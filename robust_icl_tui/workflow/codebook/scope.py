@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from robust_icl_tui.codebook.named_task import NamedTask
@@ -19,6 +19,8 @@ class _Shared:
 
     store: Store
     engine: Engine | None = None
+    lost: set[int] = field(default_factory=set)
+    """The tasks that a restored backup lacks, of which views may remain."""
 
 
 class TaskScope:
@@ -33,6 +35,10 @@ class TaskScope:
     @property
     def store(self) -> Store:
         """Internal: the file as the named task sees it, or else the first task."""
+        if self._task_id in self._shared.lost:
+            if self._named:
+                raise InputError("The backup that was restored lacks this task. Choose another.")
+            self._task_id = self._shared.store.task_id
         return self._shared.store.of_task(self._task_id)
 
     @store.setter
@@ -106,6 +112,7 @@ class TaskScope:
         self._shared.engine = engine
 
     def _view(self, task_id: int) -> Self:
+        self._shared.lost.discard(task_id)  # a new task may have taken its id
         view = copy.copy(self)
         view._task_id, view._named = task_id, True
         return view
