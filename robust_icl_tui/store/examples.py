@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.connection import Connection, ids
 
@@ -19,6 +20,17 @@ class Example:
     label: int
     verified: int | None
     dropped: bool
+    value: str | None = None
+    verified_value: str | None = None
+
+    @property
+    def answer(self) -> Answer:
+        """What its source said."""
+        return Answer(self.label, self.value)
+
+    @property
+    def verified_answer(self) -> Answer | None:
+        return Answer.of(self.verified, self.verified_value)
 
 
 @dataclass(frozen=True)
@@ -68,8 +80,11 @@ class Examples:
         )
         return rows[0] if rows else None
 
-    def add(self, source_id: int, key: str, text_id: int, patient: str, label: int) -> int:
+    def add(
+        self, source_id: int, key: str, text_id: int, patient: str, answer: Answer | int
+    ) -> int:
         """Gives its id. An example that another task has already gains this task's label."""
+        answer = answer if isinstance(answer, Answer) else Answer(answer)
         known = self.find_in_any_task(source_id, key)
         example_id = (
             known[0]
@@ -80,8 +95,8 @@ class Examples:
             )
         )
         self._db.run(
-            "INSERT INTO example_labels (example_id, task_id, label) VALUES (?, ?, ?)",
-            *(example_id, self._task_id, label),
+            "INSERT INTO example_labels (example_id, task_id, label, value) VALUES (?, ?, ?, ?)",
+            *(example_id, self._task_id, answer.label, answer.value),
         )
         return example_id
 
@@ -99,14 +114,15 @@ class Examples:
     def get(self, example_ids: Iterable[int]) -> list[Example]:
         """In the order asked for."""
         rows = self._db.rows(
-            "SELECT e.id, source_id, e.key, content, label, verified, dropped FROM json_each(?) j "
+            "SELECT e.id, source_id, e.key, content, label, verified, dropped, l.value, "
+            "verified_value FROM json_each(?) j "
             f"CROSS JOIN {self._labelled} JOIN texts t ON t.id = text_id "
             "WHERE e.id = j.value ORDER BY j.key",
             ids(example_ids),
         )
         return [
-            Example(id, source_id, key, Text.from_json(content), label, verified, bool(dropped))
-            for id, source_id, key, content, label, verified, dropped in rows
+            Example(id, source_id, key, Text.from_json(text), label, verified, bool(out), *values)
+            for id, source_id, key, text, label, verified, out, *values in rows
         ]
 
     def arrays(self) -> ExampleArrays:
@@ -120,9 +136,15 @@ class Examples:
         id, source, text, copy, label, verified, usable = np.array(rows, np.int64).reshape(-1, 7).T
         return ExampleArrays(id, source, text, copy, label, verified, usable.astype(bool))
 
-    def judge(self, example_id: int, verified: int | None, dropped: bool) -> None:
+    def values(self) -> dict[int, tuple[str | None, str | None]]:
+        """The source's value and the user's, by the example's id."""
+        rows = self._db.rows(f"SELECT id, value, verified_value FROM {self._labelled}")
+        return {id: (value, verified) for id, value, verified in rows}
+
+    def judge(self, example_id: int, verified: Answer | None, dropped: bool) -> None:
+        label, value = (verified.label, verified.value) if verified else (None, None)
         self._db.run(
-            "UPDATE example_labels SET verified = ?, dropped = ? "
+            "UPDATE example_labels SET verified = ?, verified_value = ?, dropped = ? "
             "WHERE example_id = ? AND task_id = ?",
-            *(verified, dropped, example_id, self._task_id),
+            *(label, value, dropped, example_id, self._task_id),
         )

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from robust_icl_tui.codebook.answers import NOT_STATED, STATED, Answer, Candidate
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.codebook import Codebook
@@ -58,13 +59,29 @@ class Note:
     """The parts in which the model read it."""
     part: int = 0
     """The part that decided."""
+    review_value: str | None = None
+    suggested_value: str | None = None
+    candidates: tuple[Candidate, ...] = ()
+    """For a number or a date: the best few answers, best first."""
+
+    @property
+    def reviewed(self) -> Answer | None:
+        return Answer.of(self.review_label, self.review_value)
+
+    @property
+    def suggested(self) -> Answer | None:
+        return Answer.of(self.suggestion, self.suggested_value)
+
+    @property
+    def answer(self) -> Answer | None:
+        """The best answer. A reviewer who said only "wrong" leaves none."""
+        if self.status == "reviewed":
+            return self.reviewed
+        return None if self.provisional or self.status == "not applicable" else self.suggested
 
     @property
     def label(self) -> int | None:
-        """The best answer. A reviewer who said only "wrong" leaves none."""
-        if self.status == "reviewed":
-            return self.review_label
-        return None if self.provisional or self.status == "not applicable" else self.suggestion
+        return answer.label if (answer := self.answer) else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -134,7 +151,8 @@ class Notes:
         rows = self._db.rows(
             "SELECT n.id, n.key, text_id, content, patient, extra, status, flagged, comment, "
             "starter, hidden, review_label, reviewer, at, suggestion, n.confidence, probabilities, "
-            "voter_labels, provisional, failure, spans, part, date "
+            "voter_labels, provisional, failure, spans, part, date, "
+            "review_value, suggested_value, candidates "
             f"FROM json_each(?) j CROSS JOIN {self._states} n ON n.id = j.value "
             "JOIN texts t ON t.id = text_id LEFT JOIN events e ON e.id = review_id "
             "LEFT JOIN predictions p ON p.note_id = n.id AND p.task_id = n.task_id AND shown "
@@ -271,7 +289,7 @@ def _holds(query: str, key: str, comment: str, extra: str, content: str) -> bool
 def _note(row: Sequence[Any]) -> Note:
     id, key, text_id, content, patient, extra, status, flagged, comment, starter, hidden = row[:11]
     label, who, at, suggestion, confidence, chances, voter, provisional, failure = row[11:20]
-    spans, part, date = row[20:]
+    spans, part, date, review_value, suggested_value, candidates = row[20:]
     return Note(
         id=id,
         key=key,
@@ -296,4 +314,24 @@ def _note(row: Sequence[Any]) -> Note:
         failure=failure,
         spans=tuple((start, end) for start, end in json.loads(spans or "[]")),
         part=part or 0,
+        review_value=review_value,
+        suggested_value=suggested_value,
+        candidates=unpack_candidates(candidates) if candidates else (),
+    )
+
+
+def pack_candidates(candidates: Iterable[Candidate]) -> str:
+    rows = [(one.answer.value, round(one.probability, 5), *one[2:]) for one in candidates]
+    return json.dumps(rows, separators=(",", ":"))
+
+
+def unpack_candidates(stored: str) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(
+            Answer(NOT_STATED if value is None else STATED, value),
+            probability,
+            tuple((start, end) for start, end in spans),
+            remark,
+        )
+        for value, probability, spans, remark in json.loads(stored)
     )

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robust_icl_tui.codebook.answers import Candidate
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.store.connection import Connection, ids
 from robust_icl_tui.store.evidence import Deciding
 from robust_icl_tui.store.log import Log
-from robust_icl_tui.store.notes import states_of
+from robust_icl_tui.store.notes import pack_candidates, states_of
 
 NO_MODEL = ""
 """In place of a model's hash, where the fitted voters alone made a prediction."""
@@ -25,13 +26,19 @@ class Vote(NamedTuple):
     probability: float
     pulled: tuple[int, ...] = ()
     """The sources that a review of this note will reward by this vote."""
+    value: str | None = None
 
 
 @dataclass(frozen=True)
-class Answer:
+class Suggestion:
     label: int
     probabilities: Floats
     voter_labels: Mapping[str, int] = field(default_factory=dict)
+    candidates: Sequence[Candidate] = ()
+    """For a number or a date: the best few answers. The first is the one suggested."""
+
+
+Answer = Suggestion
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Prediction:
     note_id: int
     model: str
     revision: int = 0
-    answer: Answer | None = None
+    answer: Suggestion | None = None
     votes: Sequence[Vote] = ()
     committee_scores: Floats | None = None
     spans: Sequence[tuple[int, int]] = ()
@@ -74,8 +81,8 @@ class Predictions:
         self._delete(note_id)
         self._db.run(
             "INSERT INTO predictions (note_id, task_id, model, label, confidence, probabilities, "
-            "voter_labels, committee_scores, revision, spans, part, provisional, failure) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "voter_labels, value, candidates, committee_scores, revision, spans, part, "
+            "provisional, failure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *key,
             prediction.model,
             *_columns(prediction.answer),
@@ -88,8 +95,8 @@ class Predictions:
         )
         votes = list(enumerate(prediction.votes))
         self._db.many(
-            "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, NULL)",
-            ((*key, at, vote.prompt_id, vote.label, vote.probability) for at, vote in votes),
+            "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ((*key, at, *vote[:3], vote.value) for at, vote in votes),
         )
         pulls = [(at, source, vote.label) for at, vote in votes for source in vote.pulled]
         self._db.many(
@@ -97,7 +104,7 @@ class Predictions:
         )
         self._log.append("pull", note_id=note_id, pulls=[pull[1:] for pull in pulls])
 
-    def put_unvoted(self, revision: int, answers: Mapping[int, Answer], *, final: bool) -> None:
+    def put_unvoted(self, revision: int, answers: Mapping[int, Suggestion], *, final: bool) -> None:
         """The fitted voters' answers, for the open notes on which no current vote stands.
 
         A prediction that was final stays so, unless it is stale.
@@ -125,10 +132,11 @@ class Predictions:
             )
             self._db.many_at_once(
                 "INSERT INTO predictions (note_id, task_id, model, label, confidence, "
-                "probabilities, voter_labels, revision, spans, part, provisional) "
-                "{rows} ON CONFLICT DO UPDATE SET "
+                "probabilities, voter_labels, value, candidates, revision, spans, part, "
+                "provisional) {rows} ON CONFLICT DO UPDATE SET "
                 "label = excluded.label, confidence = excluded.confidence, stale = 0, "
                 "probabilities = excluded.probabilities, voter_labels = excluded.voter_labels, "
+                "value = excluded.value, candidates = excluded.candidates, "
                 "revision = excluded.revision, provisional = excluded.provisional",
                 [
                     (id, task_id, NO_MODEL, *_columns(answers[id]), revision, "[]", 0, not is_final)
@@ -147,11 +155,12 @@ class Predictions:
 
     def votes(self, note_id: int) -> list[Vote]:
         rows = self._db.rows(
-            f"SELECT prompt_id, label, probability FROM votes WHERE note_id = ?1 AND {self._own} "
+            "SELECT prompt_id, label, probability, value FROM votes "
+            f"WHERE note_id = ?1 AND {self._own} "
             f"AND (SELECT shown FROM {self._states} WHERE id = ?1) ORDER BY position",
             note_id,
         )
-        return [Vote(*row) for row in rows]
+        return [Vote(id, label, chance, value=value) for id, label, chance, value in rows]
 
     def committee_scores(self, note_ids: Iterable[int]) -> dict[int, Floats]:
         rows = self._db.rows(
@@ -171,11 +180,12 @@ class Predictions:
             *(() if among is None else (ids(among),)),
         )
 
-    def reweigh(self, revision: int, answers: dict[int, Answer]) -> None:
+    def reweigh(self, revision: int, answers: dict[int, Suggestion]) -> None:
         with self._db.write():
             self._db.many(
                 "UPDATE predictions SET label = ?, confidence = ?, probabilities = ?, "
-                f"voter_labels = ?, revision = ? WHERE note_id = ? AND {self._own}",
+                "voter_labels = ?, value = ?, candidates = ?, revision = ? "
+                f"WHERE note_id = ? AND {self._own}",
                 [(*_columns(answers[id]), revision, id) for id in self.behind(-1, answers)],
             )
 
@@ -248,12 +258,15 @@ def _pack(values: Floats) -> bytes:
     return values.astype("<f4").tobytes()
 
 
-def _columns(answer: Answer | None) -> tuple[int | float | bytes | str | None, ...]:
+def _columns(answer: Suggestion | None) -> tuple[int | float | bytes | str | None, ...]:
     if answer is None:
-        return None, None, None, "{}"
-    confidence = float(answer.probabilities[answer.label])
+        return None, None, None, "{}", None, None
+    confidence, value, candidates = float(answer.probabilities[answer.label]), None, None
+    if answer.candidates:
+        confidence, value = answer.candidates[0].probability, answer.candidates[0].answer.value
+        candidates = pack_candidates(answer.candidates)
     voter_labels = _to_json(tuple(answer.voter_labels.items()))
-    return answer.label, confidence, _pack(answer.probabilities), voter_labels
+    return answer.label, confidence, _pack(answer.probabilities), voter_labels, value, candidates
 
 
 @lru_cache(1024)  # few combinations occur, and a refit stores one for every note

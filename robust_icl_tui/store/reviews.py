@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.store.connection import Connection
 from robust_icl_tui.store.log import Log
 from robust_icl_tui.store.sources import REWARD_UNIT
+from robust_icl_tui.store.wordings import Wordings
 
 Kind = Literal["visible", "imported", "audit"]
 
@@ -23,6 +25,17 @@ class Review:
     suggested: int | None = None
     belief: Sequence[float] | None = None
     fair: bool = True
+    value: str | None = field(default=None, repr=False)
+    suggested_value: str | None = field(default=None, repr=False)
+
+    @property
+    def answer(self) -> Answer | None:
+        return Answer.of(self.label, self.value)
+
+    @property
+    def suggestion(self) -> Answer | None:
+        """What the reviewer saw."""
+        return Answer.of(self.suggested, self.suggested_value)
 
     def reward(self, vote: int) -> int | None:
         """In millionths. An audit's answers never feed the predictor that they judge."""
@@ -53,6 +66,7 @@ class Lessons:
     copies: NDArray[np.int64]
     labels: NDArray[np.int64]
     fair: NDArray[np.bool_]
+    values: Sequence[str | None] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -65,10 +79,11 @@ class Reviews:
         self._in_force = f"items i JOIN reviews r ON r.id = i.review_id AND i.{self._own}"
 
     def add(self, review: Review) -> None:
+        logged = {key: one for key, one in asdict(review).items() if not key.endswith("value")}
         self._db.run(
             "INSERT INTO reviews (id, note_id, task_id, reviewer, kind, label, suggested, belief, "
-            "fair) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            self._log.append("review", **asdict(review)),
+            "fair, value, suggested_value) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            self._log.append("review", **logged),
             review.note_id,
             self._log.task_id,
             self._log.who,
@@ -77,6 +92,8 @@ class Reviews:
             review.suggested,
             None if review.belief is None else json.dumps(review.belief),
             review.fair,
+            review.value,
+            review.suggested_value,
         )
         self._enforce_latest(review.note_id)
 
@@ -109,12 +126,13 @@ class Reviews:
 
     def of_note(self, note_id: int) -> Review | None:
         rows = self._db.rows(
-            "SELECT kind, label, suggested, belief, fair "
+            "SELECT kind, label, suggested, belief, fair, value, suggested_value "
             f"FROM {self._in_force} WHERE i.note_id = ?",
             note_id,
         )
-        for kind, label, suggested, belief, fair in rows:
-            return Review(note_id, kind, label, suggested, json.loads(belief or "null"), bool(fair))
+        for kind, label, suggested, belief, fair, *values in rows:
+            belief = json.loads(belief or "null")
+            return Review(note_id, kind, label, suggested, belief, bool(fair), *values)
         return None
 
     def id_in_force(self, note_id: int) -> int | None:
@@ -144,17 +162,31 @@ class Reviews:
             f"UPDATE pulls SET reward = ? WHERE note_id = ? AND {self._own} AND label = ?",
             [(review.reward(vote) if review else None, note_id, vote) for vote in votes],
         )
+        if votes and review and review.value is not None and review.kind != "audit":
+            self._settle_values(review)
+
+    def _settle_values(self, review: Review) -> None:
+        """A vote for another value earns nothing, though its label is right."""
+        wordings = Wordings(self._db, self._log.task_id)
+        matches = wordings.get(wordings.latest_id()).answer_set.matches
+        own = f"note_id = {review.note_id:d} AND {self._own}"
+        votes = self._db.rows(f"SELECT position, label, value FROM votes WHERE {own}")
+        self._db.many(
+            f"UPDATE pulls SET reward = 0 WHERE {own} AND position = ?",
+            [(at,) for at, *vote in votes if not matches(Answer(*vote), review.answer)],
+        )
 
     def lessons(self) -> Lessons:
         rows = self._db.rows(
             "SELECT n.id, text_id, (SELECT min(id) FROM texts WHERE digest = t.digest), label, "
-            f"fair FROM {self._in_force} JOIN notes n ON n.id = i.note_id "
+            f"fair, value FROM {self._in_force} JOIN notes n ON n.id = i.note_id "
             "JOIN texts t ON t.id = text_id WHERE review_id NOTNULL AND label NOTNULL "
             "AND n.id NOT IN (SELECT note_id FROM frozen JOIN audits a ON a.id = audit_id "
             f"WHERE a.{self._own} AND sampled AND certificate ISNULL) ORDER BY review_id"
         )
-        note, text, copy, label, fair = np.array(rows, np.int64).reshape(-1, 5).T
-        return Lessons(note, text, copy, label, fair.astype(bool))
+        numbers = np.array([row[:5] for row in rows], np.int64).reshape(-1, 5)
+        note, text, copy, label, fair = numbers.T
+        return Lessons(note, text, copy, label, fair.astype(bool), [row[5] for row in rows])
 
     def agreement(self) -> list[tuple[int, int | None]]:
         """The suggestion and the reviewer's label, for each review made with one in view."""
@@ -162,6 +194,14 @@ class Reviews:
             f"SELECT suggested, label FROM {self._in_force} "
             "WHERE review_id NOTNULL AND suggested NOTNULL ORDER BY review_id"
         )
+
+    def judged(self) -> list[tuple[Answer, Answer | None]]:
+        """The suggestion and the reviewer's answer, for each review made with one in view."""
+        rows = self._db.rows(
+            f"SELECT suggested, suggested_value, label, value FROM {self._in_force} "
+            "WHERE review_id NOTNULL AND suggested NOTNULL ORDER BY review_id"
+        )
+        return [(Answer(*row[:2]), Answer.of(*row[2:])) for row in rows]
 
     def _enforce_latest(self, note_id: int) -> None:
         self._db.run(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import Answer, DateOrder, as_answer
 from robust_icl_tui.codebook.task import Task, Text, fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.voting import belief_after_rejection
@@ -22,47 +22,55 @@ class ConflictError(ProjectError):
 
     def __init__(self, task: Task, note: Note) -> None:
         self.note, self.who = note, note.reviewer or "unknown"
-        self.answer = describe_answer(task, note.text, note.review_label)
+        self.answer = describe_answer(task, note.text, note.reviewed)
         super().__init__(
             f"{self.who} answered note {note.key} after it was shown here. "
             "That answer stands, and yours was not saved."
         )
 
 
-def describe_answer(task: Task, text: Text, label: int | None) -> str:
-    return "label not known" if label is None else task.answers(text)[label]
+def describe_answer(task: Task, text: Text, answer: Answer | int | None) -> str:
+    if known := as_answer(answer):
+        return task.answer_set.describe(known, text)
+    return f"{'value' if task.answer_set.takes_value else 'label'} not known"
 
 
 def review(
-    store: Store, note: Note, label: int | None, *, fair: bool = True, replace: bool = False
+    store: Store, note: Note, true: Answer | int | None, *, fair: bool = True, replace: bool = False
 ) -> None:
-    """Give `note`, as the reviewer saw it, its true label.
+    """Give `note`, as the reviewer saw it, its true answer.
 
     None says only that its suggestion is wrong or, in an audit, that the reviewer cannot tell.
     `fair` is False for a note that was picked for being hard. A review that `note` does not show
     raises `ConflictError`, unless `replace` is set.
     """
+    answer, belief = as_answer(true), None
     with store.write():
-        current, belief = require_unchanged(store, note, label, replace=replace), None
-        if label is None and not current.hidden:
-            if note.suggestion is None:
-                raise InputError("This note has no suggestion to call wrong. Give its label.")
-            if len(store.task.answers(note.text)) == 2:
-                label = 1 - note.suggestion
-            else:
-                chances = np.array(note.probabilities)
-                belief = belief_after_rejection(chances, note.suggestion).round(6).tolist()
-        record(store, current, label, "visible", note.suggestion, belief, fair)
+        current = require_unchanged(store, note, answer, replace=replace)
+        if answer is None and not current.hidden:
+            answer, belief = _after_rejection(store.task, note)
+        record(store, current, answer, "visible", note.suggested, belief, fair)
         rejudge(store, alone=True)
 
 
+def _after_rejection(task: Task, note: Note) -> tuple[Answer | None, list[float] | None]:
+    """The one answer that is left, or else each label's chance of being the true one."""
+    if note.suggestion is None:
+        raise InputError("This note has no suggestion to call wrong. Give its answer.")
+    if task.answer_set.takes_value:
+        return None, None
+    if len(task.answers(note.text)) == 2:
+        return Answer(1 - note.suggestion), None
+    belief = belief_after_rejection(np.array(note.probabilities), note.suggestion)
+    return None, belief.round(6).tolist()
+
+
 def require_unchanged(
-    store: Store, note: Note, label: int | None, *, replace: bool = False
+    store: Store, note: Note, answer: Answer | int | None, *, replace: bool = False
 ) -> Note:
-    """The note as it now stands, if `label` may be given to it as it was shown."""
-    answers = store.task.answers(note.text)
-    if label is not None and not 0 <= label < len(answers):
-        raise InputError(f"This note has {len(answers)} labels to choose from.")
+    """The note as it now stands, if `answer` may be given to it as it was shown."""
+    if given := as_answer(answer):
+        store.task.answer_set.check(given, note.text)
     if not (current := store.notes.get([note.id])):
         raise InputError("This note has been erased.")
     if not replace and current[0].reviewer is not None and _shown(current[0]) != _shown(note):
@@ -71,24 +79,26 @@ def require_unchanged(
 
 
 def _shown(note: Note) -> tuple[object, ...]:
-    return note.reviewer, note.reviewed_at, note.review_label
+    return note.reviewer, note.reviewed_at, note.reviewed
 
 
 def record(
     store: Store,
     note: Note,
-    label: int | None,
+    answer: Answer | int | None,
     kind: Kind,
-    suggested: int | None = None,
+    suggested: Answer | int | None = None,
     belief: list[float] | None = None,
     fair: bool = True,
 ) -> None:
     """However it arrives, the first answer on a note that an audit hides is that audit's."""
+    given, seen = as_answer(answer), as_answer(suggested)
+    label, value = (given.label, given.value) if given else (None, None)
+    shown, shown_value = (seen.label, seen.value) if seen else (None, None)
+    kind = "audit" if note.hidden else kind
     store.predictions.discard_if_stale(note.id)
-    store.reviews.add(
-        Review(note.id, "audit" if note.hidden else kind, label, suggested, belief, fair)
-    )
-    if note.review_label not in (None, label):
+    store.reviews.add(Review(note.id, kind, label, shown, belief, fair, value, shown_value))
+    if note.reviewed not in (None, given):
         store.retire(store.prompts.showing(note.id))
 
 
@@ -131,7 +141,7 @@ def take_back(store: Store, review_id: int, note_id: int) -> None:
     """Withdraw one review, and the prompts that show its note under its label."""
     [before] = store.notes.get([note_id])
     store.reviews.undo(review_id, note_id)
-    if store.notes.get([note_id])[0].review_label != before.review_label:
+    if store.notes.get([note_id])[0].reviewed != before.reviewed:
         store.retire(store.prompts.showing(note_id))
 
 
@@ -139,20 +149,20 @@ def is_cannot_tell(task: Task, spelling: str) -> bool:
     return fold(spelling) in _CANNOT_TELL and task.find(spelling) is None
 
 
-def find_answer(task: Task, note: Note, spelling: str) -> int | None:
-    """The label that a person typed for a note. None is an audit's "cannot tell"."""
+def find_answer(
+    task: Task,
+    note: Note,
+    spelling: str,
+    date_order: DateOrder | None = None,
+    decimal_mark: str = ".",
+) -> Answer | None:
+    """The answer that a person typed for a note. None is an audit's "cannot tell"."""
     if is_cannot_tell(task, spelling):
         if note.hidden or (note.status == "reviewed" and note.review_label is None):
             return None
         raise InputError("'cannot tell' is an answer in an audit only")
-    return find_label(task, note.text, spelling)
+    return task.answer_set.parse(spelling, note.text, date_order, decimal_mark)
 
 
 def find_label(task: Task, text: Text, spelling: str) -> int:
-    if text.choices:
-        from robust_icl_tui.files.choices import choice_letter
-
-        return CHOICE_LETTERS.index(choice_letter(spelling, text.choices, is_index=False))
-    if (label := task.find(spelling)) is None:
-        raise InputError(f"There is no such label. The labels are: {', '.join(task.names)}.")
-    return label
+    return task.answer_set.parse(spelling, text).label

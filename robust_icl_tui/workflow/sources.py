@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.prediction.arms import bandit_of
@@ -148,14 +149,21 @@ def suspects(
     return [Suspect(one, *doubts.get(one.id, (None, None))) for one in store.examples.get(ranked)]
 
 
-def judge_example(store: Store, example_id: int, label: int | None, *, drop: bool = False) -> None:
-    """Confirm or correct an example by giving its true label, drop it, or (None) take that back."""
+def judge_example(
+    store: Store, example_id: int, true: Answer | int | None, *, drop: bool = False
+) -> None:
+    """Confirm or correct an example by its true answer, drop it, or (None) take that back."""
+    answer = as_answer(true)
+    label = answer.label if answer else None
     with store.write():
         for example in store.examples.get([example_id]):
-            store.examples.judge(example_id, label, drop)
+            if answer:
+                store.task.answer_set.check(answer, example.text)
+            store.examples.judge(example_id, answer, drop)
             store.log.append("example", example_id=example_id, label=label, dropped=drop)
-            shown = example.label if label is None else label
-            store.retire(store.prompts.contradicting(example_id, None if drop else shown))
+            before, now = (one or example.answer for one in (example.verified_answer, answer))
+            shown = None if drop or before.value != now.value else now.label
+            store.retire(store.prompts.contradicting(example_id, shown))
 
 
 def write_report_card(
@@ -187,7 +195,7 @@ def example_verdict(example: Example) -> str:
         return "dropped"
     if example.verified is None:
         return ""
-    return "confirmed" if example.verified == example.label else "corrected"
+    return "confirmed" if example.verified_answer == example.answer else "corrected"
 
 
 def _verdict(source: SourceRow) -> Verdict:

@@ -11,6 +11,21 @@ ALTER TABLE predictions ADD COLUMN value TEXT;
 ALTER TABLE predictions ADD COLUMN candidates TEXT;
 ALTER TABLE votes ADD COLUMN value TEXT;
 
+ALTER TABLE stated ADD COLUMN value TEXT;
+DROP TRIGGER note_read;
+CREATE TRIGGER note_read AFTER UPDATE OF review_id ON items
+WHEN old.review_id ISNULL AND new.review_id NOTNULL BEGIN
+    REPLACE INTO stated (note_id, task_id, label, confidence, probabilities, value)
+    SELECT note_id, task_id, label, confidence, probabilities, value FROM predictions
+    WHERE note_id = new.note_id AND task_id = new.task_id;
+END;
+
+-- A frozen row outlives its note, and its value must not.
+ALTER TABLE frozen ADD COLUMN value TEXT;
+CREATE TRIGGER frozen_value_erased AFTER DELETE ON notes BEGIN
+    UPDATE frozen SET value = NULL WHERE note_id = old.id;
+END;
+
 DROP VIEW note_states;
 -- Each note and task as users may see them. A suggestion that is stale, or hidden by an audit,
 -- is null here.
@@ -28,7 +43,7 @@ FROM (
         r.value AS review_value,
         r.reviewer,
         ifnull(f.label, p.label) AS predicted,
-        p.value AS predicted_value,
+        iif(f.note_id ISNULL, p.value, f.value) AS predicted_value,
         ifnull(f.confidence, p.confidence) AS sureness,
         -- No source's prompt has voted on it: none at all, or in a batch the lasting one first.
         ifnull(p.model, '') = '' OR i.review_id NOTNULL AND EXISTS (

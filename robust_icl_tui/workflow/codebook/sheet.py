@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from robust_icl_tui.codebook import named_task
+from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import steps
@@ -13,8 +14,8 @@ from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.codebook.tasks import among
 
-Answers = Mapping[int, int | None]
-"""A label for each of some tasks, by the task's id. None is as in `reviewing.review`."""
+Answers = Mapping[int, Answer | int | None]
+"""An answer for each of some tasks, by the task's id. None is as in `reviewing.review`."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ class SheetRow:
         return self.applies and not (self.is_answered or self.settled or self.note.hidden)
 
     @property
-    def shown(self) -> int | None:
-        """The review's label, or else the suggestion."""
-        return self.note.suggestion if self.note.reviewer is None else self.note.review_label
+    def shown(self) -> Answer | None:
+        """The review's answer, or else the suggestion."""
+        return self.note.suggested if self.note.reviewer is None else self.note.reviewed
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Sheet:
     def applying(self, answers: Answers) -> set[int]:
         """The tasks that apply under these answers, with what is shown for the other tasks."""
         tasks = [row.task for row in self.rows]
-        labels = {row.task.id: row.shown for row in self.rows} | dict(answers)
+        labels = {id: one and one.label for id, one in self._with(answers).items()}
         # Where the task that a condition names is not on the sheet, its stored answer decides.
         outside = {
             row.task.id
@@ -71,15 +72,19 @@ class Sheet:
         }
         return named_task.applying(tasks, labels) - outside
 
-    def suggested(self, task_ids: Collection[int] | None = None) -> dict[int, int]:
+    def suggested(self, task_ids: Collection[int] | None = None) -> dict[int, Answer]:
         """What confirming these tasks, or all, would answer."""
         return {
-            row.task.id: row.note.suggestion
+            row.task.id: suggested
             for row in self.rows
-            if row.note.suggestion is not None
+            if (suggested := row.note.suggested)
             and not row.is_answered
             and (task_ids is None or row.task.id in task_ids)
         }
+
+    def _with(self, answers: Answers) -> dict[int, Answer | None]:
+        given = {id: as_answer(one) for id, one in answers.items()}
+        return {row.task.id: row.shown for row in self.rows} | given
 
 
 class Undone(NamedTuple):
@@ -110,8 +115,8 @@ def confirm(
     rows = [row for row in sheet.rows if row.task.id in answers and row.task.id in applying]
     with steps.one_step(store.db):
         for row in rows:
-            own, label = store.of_task(row.task.id), answers[row.task.id]
-            reviewing.review(own, row.note, label, fair=fair, replace=replace)
+            own, answer = store.of_task(row.task.id), answers[row.task.id]
+            reviewing.review(own, row.note, answer, fair=fair, replace=replace)
     return [row.task.id for row in rows]
 
 
