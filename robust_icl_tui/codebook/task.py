@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
-from robust_icl_tui.codebook.answers import AnswerSet, OwnChoices, SharedLabels
+from robust_icl_tui.codebook.answers import AnswerType, Labels, OwnChoices
+from robust_icl_tui.codebook.dates import Date
+from robust_icl_tui.codebook.numbers import Number
 from robust_icl_tui.errors import InputError
 
 MAX_LABELS = 500
@@ -99,14 +101,23 @@ class Task:
             raise InputError(f"A {self.type} has no labels. Leave them out, or change the type.")
         elif not self.labels:
             object.__setattr__(self, "labels", (Label("stated"), Label("not stated")))
+        _ = self.answer_type  # it refuses a range or a tolerance that it cannot read
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
 
+    @cached_property
+    def answer_type(self) -> AnswerType:
+        if self.type == "number":
+            return Number(self.unit, self.min, self.max, self.tolerance, self.question)
+        if self.type == "date":
+            return Date(self.min, self.max, self.tolerance)
+        return OwnChoices() if self.own_choices else Labels(self.names, self.find)
+
     @property
-    def answer_set(self) -> AnswerSet:
-        return OwnChoices() if self.own_choices else SharedLabels(self.names, self.find)
+    def answer_set(self) -> AnswerType:
+        return self.answer_type
 
     @property
     def has_any_part(self) -> bool:
