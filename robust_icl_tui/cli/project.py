@@ -89,7 +89,7 @@ def status(session: Session, as_json: bool) -> None:
     show(f"Model {project.model}, strategy {project.settings.strategy}")
     for name, number in counts.items():
         show(f"{number:>9,} {'  ' * (name not in ('examples', 'notes'))}{name}")
-    for notice in filter(None, (stale_notice(project), *_claims(project, counts))):
+    for notice in filter(None, (stale_notice(project), *project.claims())):
         say(notice)
 
 
@@ -106,30 +106,9 @@ def _show_tasks(project: "Project", as_json: bool) -> None:
     show(f"Model {project.model}, strategy {project.settings.strategy}")
     rows = [(name, *(f"{own.get(key, 0):,}" for key in totals)) for name, own in counts.items()]
     common.show_table(("Task", *map(str.capitalize, totals)), rows)
-    claims = (
-        f"{one.task_name}: {claim}"
-        for one in tasks
-        for claim in _claims(one, counts[one.task_name])
-    )
+    claims = (f"{one.task_name}: {claim}" for one in tasks for claim in one.claims())
     for notice in filter(None, (stale_notice(project), *claims)):
         say(notice)
-
-
-def _claims(project: "Project", counts: dict[str, int]) -> list[str]:
-    """What the accepted labels rest on, or why there are none any more."""
-    from robust_icl_tui.workflow.audit.goals import read_goal
-    from robust_icl_tui.workflow.set_size import rejudging
-
-    said = project.run(rejudging.lapses)
-    if project.run(read_goal):
-        from robust_icl_tui.workflow.audit.outcome import describe
-
-        said += project.run(describe)
-    if counts["accepted"]:
-        from robust_icl_tui.workflow.set_size import auditing, certifying
-
-        said += [*map(str, project.run(certifying.in_force)), *project.run(auditing.rewordings)]
-    return said
 
 
 @common.command()

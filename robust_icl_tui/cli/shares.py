@@ -16,7 +16,7 @@ class Share(click.ParamType[float]):
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        from robust_icl_tui.workflow.set_size.auditing import read_share
+        from robust_icl_tui.workflow.audit.goals import read_share
 
         try:
             return read_share(str(value))

@@ -138,7 +138,6 @@ def _change(
     """Gives the task that now asks `wanted`."""
     from robust_icl_tui.workflow import tasks
     from robust_icl_tui.workflow.codebook import editing
-    from robust_icl_tui.workflow.set_size import auditing
 
     old, kept = project.task, project.run(tasks.describe_kept)
     is_answered = project.run(tasks.needs_asking, wanted)
@@ -157,7 +156,7 @@ def _change(
             "new words. If it is another question, change it back. To say which it is, pass "
             "--reword or --new-question."
         )
-    for notice in project.run(auditing.rewordings):
+    for notice in project.rewordings():
         say(notice)
     return project
 
