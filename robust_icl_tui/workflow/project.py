@@ -18,22 +18,20 @@ from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
 from robust_icl_tui.workflow.codebook import editing, sheet, totals
+from robust_icl_tui.workflow.maintenance.verbs import MaintenanceVerbs
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.prediction.predicting import Predicted
     from robust_icl_tui.workflow.imports.accounts import Imported
     from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews
     from robust_icl_tui.workflow.imports.undoing_imports import TakenBack
-    from robust_icl_tui.workflow.maintenance.erasing import Erased
-    from robust_icl_tui.workflow.maintenance.history import Entry
-    from robust_icl_tui.workflow.maintenance.restoring import Restored
 
 PathLike = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Project(AuditVerbs, BrowsingVerbs, ReviewerVerbs):
+class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs):
     """One project file, open for one thread. Every failure is a `RobustIclError`."""
 
     def __init__(
@@ -224,47 +222,6 @@ class Project(AuditVerbs, BrowsingVerbs, ReviewerVerbs):
         wanted = NoteFilter(statuses=tuple(statuses), min_confidence=min_confidence)
         options |= {"task_ids": self.task_ids, "with_text": with_text}
         return export(self.store, Path(path), wanted, **options)
-
-    def erase(
-        self,
-        *,
-        note: str | None = None,
-        example: str | None = None,
-        group: str | None = None,
-        source: str | None = None,
-    ) -> "Erased":
-        from robust_icl_tui.workflow.maintenance.erasing import Target, erase
-
-        return erase(self.store, Target(note=note, example=example, group=group, source=source))
-
-    def history(self) -> list["Entry"]:
-        from robust_icl_tui.workflow.maintenance.history import entries
-
-        return entries(self.store)
-
-    def encrypt(self, passphrase: str) -> None:
-        from robust_icl_tui.workflow.maintenance.encrypting import encrypt
-
-        encrypt(self.store, passphrase, lambda store: setattr(self, "store", store))
-
-    def backup(self, path: PathLike, *, force: bool = False) -> None:
-        """Safe while the app runs. An encrypted project's backup has the same passphrase."""
-        files.copy(
-            self.store.db, Path(path), force=force, record=lambda: self.store.log.append("backup")
-        )
-
-    def restore(self, path: PathLike, *, passphrase: str | None = None) -> "Restored":
-        """Put a backup in the project's place. `passphrase` is the backup's, if it has another."""
-        from robust_icl_tui.workflow.maintenance.restoring import restore
-
-        own, who = self.store.db.passphrase, self.store.log.who
-        self.close()
-        try:
-            restored = restore(self.path, Path(path), passphrase or own, who)
-            own = passphrase or own
-        finally:
-            self.store = Store.open(self.path, own, who)
-        return restored
 
     def run(
         self,
