@@ -190,7 +190,7 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs):
     def check_example(self, source: str, id: str, label: str | None, *, drop: bool = False) -> None:
         """Confirm or correct an example by its true label, drop it, or (None) take that back."""
         example = sources.find_example(self.one_task().store, source, id)
-        answer = None if label is None else reviewing.find_label(self.task, example.text, label)
+        answer = None if label is None else self.task.answer_type.parse(label, example.text)
         sources.judge_example(self.store, example.id, answer, drop=drop)
 
     def report_card(
