@@ -14,7 +14,6 @@ from robust_icl_tui.workflow.assistant import Assistant
 from robust_icl_tui.workflow.lookups import Job as StoreJob
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.set_size import rejudging
 
 
 class Shell(App[None]):
@@ -34,7 +33,7 @@ class Shell(App[None]):
 
     def project_changed(self) -> None:
         """Wake the assistant, and have the page on top read the project again."""
-        for words in self.project.run(rejudging.news):
+        for words in self.project.news():
             self.notify(words, severity="warning", timeout=30)
         self._wake()
         if self.assistant and isinstance(self.activity.error, RobustIclError):
