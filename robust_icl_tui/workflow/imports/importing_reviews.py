@@ -168,7 +168,8 @@ def _read_row(store: Store, task: Task, record: Record) -> tuple[Note, int | Non
         raise RowRefused("no note has this id (a spreadsheet may have dropped leading zeros)")
     [note] = store.notes.get(known[:1])
     try:
-        return note, reviewing.find_answer(task, note, record.label)
+        answer = reviewing.find_answer(task, note, record.label)
+        return note, answer.label if answer else None
     except InputError as error:
         raise RowRefused(str(error)) from None
 
