@@ -10,6 +10,7 @@ from robust_icl_tui.files.records import Record, Records
 from robust_icl_tui.store import imports
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
+from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.imports import spellings
 from robust_icl_tui.workflow.imports.accounts import (
     Imported,
@@ -100,6 +101,7 @@ def add_notes(store: Store, files: Sequence[Records]) -> list[Imported]:
             account, added = _add_notes(store, file)
             log_import(store, "notes", account, ids=as_ranges(added), **brought)
             accounts.append(account)
+        claims.rejudge(store)  # a claim is about the whole table
         return accounts
 
 

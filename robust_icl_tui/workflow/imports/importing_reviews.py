@@ -12,11 +12,11 @@ from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agreement.importing import add_if_second_opinions
+from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.imports import spellings
 from robust_icl_tui.workflow.imports.accounts import Imported, RowRefused, account_for, log_import
 from robust_icl_tui.workflow.imports.returned_files import ReturnedExport
 from robust_icl_tui.workflow.imports.review_sample import looks_unselected
-from robust_icl_tui.workflow.set_size import rejudging
 
 _LISTED = 20
 
@@ -117,7 +117,7 @@ def add_reviews(
 
         account = replace(account_for("reviews", file, add), replaced=len(found.replacements))
         log_import(store, "reviews", account, part_of=part_of, **spellings.brought(before, task))
-        rejudging.rejudge(store)
+        claims.rejudge(store)
         return replace(found, **vars(account))
 
 

@@ -14,9 +14,9 @@ from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import relabelling, reviewing
 from robust_icl_tui.workflow.agreement.importing import take_back_import
+from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.imports.spellings import checksum, listed
 from robust_icl_tui.workflow.maintenance import erasing
-from robust_icl_tui.workflow.set_size import rejudging
 from robust_icl_tui.workflow.tasks import change_task
 
 _AUDIT_ANSWERS_STAY = (
@@ -153,7 +153,7 @@ def undo_import(store: Store, number: int | None = None, *, force: bool = False)
         undo.get(original.of, _undo_second_opinions)(store, taken)
         for event in original.events:
             _undo_labels(_of(store, event), event, taken)
-            rejudging.rejudge(_of(store, event))
+            claims.rejudge(_of(store, event))
         own = _of(store, original.events[0]).log
         append = (
             own.append if original.of != "notes" and not original.events[1:] else own.append_shared
