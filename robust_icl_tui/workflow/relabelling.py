@@ -51,7 +51,7 @@ def relabel(store: Store, removed: Sequence[str], merged: Mapping[str, str]) -> 
 
 
 def _require_unnamed(store: Store, gone: int) -> None:
-    task, goal = store.task, store.audits.sequential.goal() or {}
+    task, goal = store.task, store.audits.goal() or {}
     if goal.get("label") == gone:
         raise InputError(f"The goal is to find {task.names[gone]!r}. Choose another goal first.")
     for one in store.codebook.tasks(retired=True):
@@ -78,7 +78,7 @@ def _take_out(store: Store, task: Task, gone: int, kept: int | None, fewest: int
     store.retire()
     for note_id in relabelling.renumber(store.db, store.log, places):
         store.reviews.settle(note_id)
-    if (goal := store.audits.sequential.goal()) and goal.get("label") is not None:
+    if (goal := store.audits.goal()) and goal.get("label") is not None:
         store.task_state.set("goal", goal | {"label": places[goal["label"]]})
     store.log.append("task", wording_id=store.wordings.add(replace(task, labels=tuple(labels))))
     store.codebook.arrange(store.codebook.tasks(retired=True))  # conditions hold indexes too

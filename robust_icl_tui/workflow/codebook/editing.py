@@ -12,6 +12,7 @@ from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import tasks as wording
+from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.codebook.tasks import lookup
 
 add_tasks = wording.add_tasks
@@ -210,3 +211,4 @@ def _arrange(store: Store, old: Sequence[NamedTask], tasks: Sequence[NamedTask])
     store.codebook.arrange(tasks)
     if store.codebook.tasks(retired=True) != list(old):
         store.log.append_shared("codebook")
+        claims.rejudge(store)
