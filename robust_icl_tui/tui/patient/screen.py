@@ -187,7 +187,7 @@ class PatientScreen(EvidencePage):
             self._card.show_message("", "This note has been erased.")
             return
         self._card.show_note(note, marks=marks_of(run(evidence.evidence, note), task.id))
-        self._labels.show(self.answers(note), self._row.shown)
+        self._labels.show(self.answers(note), self._row.shown.label if self._row.shown else None)
         self._answers.border_title = line(task.task.question)
         standing = rows.describe_answer(task, self._timeline.answers[task.id])
         self._standing.update(line(standing, style="$muted"), layout=False)
