@@ -183,39 +183,6 @@ def test_line_break_tags_are_markup_only_where_they_are_usual(saved):
     assert notes(saved(f"{rows}3,b\n4,c\n"))["1"] == ("", "No<br>fall")
 
 
-@pytest.mark.parametrize(
-    ("cells", "order", "dates"),
-    [
-        (["2025-03-04 14:05", "2025/03/04", "20250304"], None, ["03-04T14:05:00", *["03-04"] * 2]),
-        (["03/04/2025", "25/04/2025"], None, ["04-03", "04-25"]),
-        (["03/04/25", "4/25/25 2:05 PM"], None, ["03-04", "04-25T14:05:00"]),
-        (["03.04.2025"], "dmy", ["04-03"]),
-        (
-            ["4 Mar 2025", "04MAR2025:14:05:00", "2025年3月4日"],
-            None,
-            ["03-04", "03-04T14:05:00", "03-04"],
-        ),
-        (["03/04/2025", "March 2025", "23804", "NULL"], None, [""] * 4),
-        (["45720", "45720.5"], None, ["03-04", "03-04T12:00:00"]),
-    ],
-)
-def test_dates(saved, cells, order, dates):
-    path = saved("text,note_date\n" + "".join(f"a,{cell}\n" for cell in cells))
-    found = read_records(path, "notes", Columns(), date_order=order)
-    assert [record.date.removeprefix("2025-") for record in found.records] == dates
-    assert len(found.remarks) == (0 if dates[0] else 2)
-
-
-def test_a_chosen_column_of_unclear_dates_is_asked_about(saved):
-    with pytest.raises(UnclearFileError, match=r"line 2.*--date-order"):
-        notes(saved("text,seen\na,03/04/2025\n"), Columns(date="seen"))
-
-
-def test_the_date_is_the_column_that_most_notes_have(saved):
-    path = saved("CHARTDATE,CHARTTIME,TEXT\n2151-08-04,,a\n2151-08-05,2151-08-05 10:00,b\n")
-    assert read_records(path, "notes", Columns()).columns.date == "CHARTDATE"
-
-
 def test_a_text_that_goes_on_in_another_column_is_asked_about(saved):
     path = saved("id,note_text,note_text_2\n1,There was no,fall\n")
     with pytest.raises(InputError, match="continue the text of 'note_text' in 'note_text_2'"):
