@@ -228,6 +228,11 @@ class Notes:
         )
         return [(name, json.loads(note_ids)) for name, note_ids in rows]
 
+    def details(self) -> list[tuple[int, str, dict[str, str]]]:
+        """Each note's id, date and other columns, without the cost of its text."""
+        rows = self._db.rows("SELECT id, date, extra FROM notes ORDER BY id")
+        return [(id, date, json.loads(extra)) for id, date, extra in rows]
+
     def has_patients(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM notes WHERE patient > '' LIMIT 1"))
 
