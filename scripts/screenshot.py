@@ -12,8 +12,7 @@ from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.tui.app import RobustIclApp
-from robust_icl_tui.tui.review.screen import ReviewScreen
-from robust_icl_tui.tui.review.sheet_page import NOTICE_SECONDS
+from robust_icl_tui.tui.review.screen import NOTICE_SECONDS, ReviewScreen
 from robust_icl_tui.workflow.demo import REVIEWS, open_demo
 from robust_icl_tui.workflow.project import Project
 

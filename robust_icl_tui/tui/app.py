@@ -25,7 +25,7 @@ from robust_icl_tui.tui.watching import watch_file
 from robust_icl_tui.tui.widgets.dialogs import Notice
 from robust_icl_tui.tui.widgets.frame import Page
 from robust_icl_tui.tui.widgets.waiting import PATIENCE_SECONDS, Waiting
-from robust_icl_tui.workflow import browsing, models
+from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
 
@@ -124,13 +124,13 @@ class RobustIclApp(Shell):
                 self.notify("Cancelled. That change was not saved.", severity="warning")
 
         with self.showing_errors():
-            if self.project.run(browsing.is_held, PATIENCE_SECONDS):
+            if self.project.is_held(PATIENCE_SECONDS):
                 self.push_screen(Waiting(), proceed)
             else:
                 job()
 
     async def wait_until_free(self) -> bool:
-        held = self.project.run(browsing.is_held, PATIENCE_SECONDS)
+        held = self.project.is_held(PATIENCE_SECONDS)
         return not held or bool(await self.push_screen_wait(Waiting()))
 
     def post_message(self, message: Message) -> bool:
@@ -202,7 +202,7 @@ class RobustIclApp(Shell):
     def action_switch_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name
         if hasattr(self, "project"):
-            self.write(lambda: self.project.run(browsing.remember, "theme", self.theme))
+            self.write(lambda: self.project.remember("theme", self.theme))
 
     def _open(self, project: Project | None) -> None:
         from robust_icl_tui.tui.review.screen import ReviewScreen
@@ -211,7 +211,7 @@ class RobustIclApp(Shell):
             self.exit()
             return
         self.project = project
-        if (theme := project.run(browsing.preference, "theme")) in (DARK.name, LIGHT.name):
+        if (theme := project.preference("theme")) in (DARK.name, LIGHT.name):
             self.theme = theme
         self.push_screen(ReviewScreen())
         self.restart_assistant()

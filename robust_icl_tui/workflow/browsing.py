@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store.examples import Example
@@ -20,6 +21,7 @@ from robust_icl_tui.workflow.review_order import ReviewOrder
 if TYPE_CHECKING:  # they bring in SciPy, which `status` should not wait for
     from robust_icl_tui.workflow.evidence import Evidence
     from robust_icl_tui.workflow.explaining import Explanation
+    from robust_icl_tui.workflow.form import NoteForm
 
 
 class BrowsingVerbs(TaskScope):
@@ -86,6 +88,17 @@ class BrowsingVerbs(TaskScope):
         """A note as it stands for these tasks, or for all. None if it has been erased."""
         return sheet.sheet(self.store, note_id, task_ids)
 
+    def form(self, now: Sheet, shown: "NoteForm | None" = None) -> "NoteForm":
+        """The sheet with its evidence. What `shown` suggested for the same note stands."""
+        from robust_icl_tui.workflow.form import note_form
+
+        return note_form(self.store, now, shown)
+
+    def votes(self, note_id: int, task_id: int) -> list[Answer]:
+        """What each prompt voted for. There are none while an audit hides the note."""
+        votes = self.store.of_task(task_id).predictions.votes(note_id)
+        return [Answer(vote.label, vote.value) for vote in votes]
+
     def confirm(self, seen: Sheet, answers: Answers, *, fair: bool = True) -> list[int]:
         """Save these answers to the note as it was shown, as one step. Gives the tasks saved."""
         return sheet.confirm(self.store, seen, answers, fair=fair)
@@ -98,6 +111,9 @@ class BrowsingVerbs(TaskScope):
 
     def window(self) -> reviewers.Window:
         return reviewers.Window(self.store)
+
+    def has_goal(self) -> bool:
+        return review_order.has_goal(self.store)
 
     def order(self) -> ReviewOrder:
         return review_order.in_force(self.store)
@@ -131,8 +147,8 @@ class BrowsingVerbs(TaskScope):
     def suspects(self, source_id: int, limit: int | None = None) -> list[sources.Suspect]:
         return sources.suspects(self.store, source_id, limit=limit)
 
-    def judge_example(self, example_id: int, label: int | None, *, drop: bool = False) -> None:
-        sources.judge_example(self.store, example_id, label, drop=drop)
+    def judge_example(self, example_id: int, answer: Answer | None, *, drop: bool = False) -> None:
+        sources.judge_example(self.store, example_id, answer, drop=drop)
 
     def trust_history(self, source_id: int) -> list[TrustPoint]:
         return self.store.sources.trust_history(source_id)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.voters.marking import term_spans
@@ -32,6 +33,15 @@ class Evidence:
     pointed: bool = False
     """The first is the one that a reviewer pointed at."""
     terms: tuple[TermMark, ...] = ()
+    quotes: tuple[Span, ...] = ()
+    """The few words that decided. A value that was worked out has a quote for each part."""
+    reason: str = ""
+    """Why the nearest mention did not count."""
+
+    @property
+    def deciding(self) -> tuple[Span, ...]:
+        """The fewest words that are known to have decided."""
+        return self.quotes or (() if self.nearest_miss else self.sentences[:1])
 
 
 class VoterRecord(NamedTuple):
@@ -95,5 +105,9 @@ def _joined(note: Note, ranked: Ranked | None, pointer: Span | None) -> Evidence
     if pointer:
         others = (span for span in spans if span[1] <= pointer[0] or span[0] >= pointer[1])
         return Evidence((pointer, *others)[: max(len(spans), 1)], pointed=True)
-    answer = note.review_label if note.status == "reviewed" else note.suggestion
-    return Evidence(tuple(spans), bool(ranked and spans and ranked.label != answer))
+    answer = note.suggested if note.reviewer is None else note.reviewed
+    if note.candidates:
+        quotes = next((one.spans for one in note.candidates if one.answer == answer), ())
+        around = (one for one in spans if any(one[0] <= start < one[1] for start, _ in quotes))
+        return Evidence(tuple(around) or quotes, quotes=quotes)
+    return Evidence(tuple(spans), bool(ranked and spans and Answer(ranked.label) != answer))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
@@ -18,11 +19,15 @@ class ShownExample:
 
 @dataclass(frozen=True, repr=False)
 class PromptVote:
-    label: int
+    answer: Answer
     probability: float
     source: str | None
     """The source that the prompt was drawn for, if for one."""
     examples: tuple[ShownExample, ...]
+
+    @property
+    def label(self) -> int:
+        return self.answer.label
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +58,6 @@ def explain(store: Store, note: Note) -> list[PromptVote]:
                 ShownExample(text, task.answers(text)[shot.label], names.get(source_id))
                 for text, shot, source_id in shown
             )
-            source = names.get(prompt.source_id)
-            explained.append(PromptVote(vote.label, vote.probability, source, examples))
+            source, answer = names.get(prompt.source_id), Answer(vote.label, vote.value)
+            explained.append(PromptVote(answer, vote.probability, source, examples))
     return explained

@@ -31,7 +31,7 @@ class Driver:
         def drawn():
             page = self.app.screen
             views = page.query("NoteText") if isinstance(page, JudgingPage) else ()
-            lists = [one for one in page.query("TaskList") if one.is_shown]
+            lists = [one for one in page.query("FormView") if one.is_shown]
             return all(
                 one.drawn_at < math.inf for one in (*lists, *(v for v in views if v.is_legible))
             )
@@ -56,7 +56,7 @@ class Driver:
             self.app.post_message(Key({"/": "slash", "\r": "enter"}.get(sign, sign), sign))
         await self.pause()
 
-    async def until(self, condition, seconds=20):
+    async def until(self, condition, seconds=10):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"Still waiting, at:\n{self.text}"

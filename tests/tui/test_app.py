@@ -30,7 +30,7 @@ from functools import partialmethod
 from pathlib import Path
 from robust_icl_tui import Project
 from robust_icl_tui.tui import app
-from robust_icl_tui.workflow import explaining, sources
+from robust_icl_tui.workflow import sources
 from tests.fakes import FakeEngine
 
 def bug(*given, **named):
@@ -38,7 +38,7 @@ def bug(*given, **named):
     raise ValueError(held)
 
 engine = FakeEngine()
-owner = {"votes": explaining, "list_sources": sources, "score": engine}[sys.argv[2]]
+owner = {"votes": Project, "list_sources": sources, "score": engine}[sys.argv[2]]
 setattr(owner, sys.argv[2], bug)
 app.RobustIclApp.run = partialmethod(app.RobustIclApp.run, headless=True)
 app.RobustIclApp.__init__ = partialmethod(app.RobustIclApp.__init__, is_installed=lambda *_: True)
@@ -144,7 +144,11 @@ async def test_every_screen_opens_from_the_menu_and_lists_its_keys(drive, projec
             await ui.press("escape")
         await ui.press("question_mark")
         assert isinstance(ui.app.screen, HelpScreen)
-        for words in ("c, Enter  The suggestion is correct", "Search this note", "Ctrl+T"):
+        for words in (
+            "c, Enter  All suggestions on screen are correct",
+            "Search this note",
+            "Ctrl+T",
+        ):
             assert words in ui.text
 
 

@@ -14,8 +14,8 @@ from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.tui.review import sheet_page
-from robust_icl_tui.tui.review.task_list import ROW_KEYS, paged
+from robust_icl_tui.tui.review import screen as review
+from robust_icl_tui.tui.review.form import ROW_KEYS, paged
 from robust_icl_tui.workflow import review_order
 from tests import fakes
 
@@ -69,7 +69,7 @@ def study(tmp_path, engine, monkeypatch):
             )
             header = ("id", "text", "patient", "date")
             project.add_notes(fakes.write_csv(tmp_path / "notes.csv", header, NOTES))
-            project.run(review_order.choose, review_order.ReviewOrder("import"))
+            project.choose_order(review_order.ReviewOrder("import"))
             return project
 
         yield create
@@ -90,14 +90,18 @@ def project(study):
 
 def marked(ui):
     body = ui.app.screen.query_one("NoteText")
-    return body.text[slice(*body.marks.evidence[body.sentence])]
+    return body.text[slice(*body.deciding)]
 
 
-@given(st.lists(st.sampled_from(["", "a", "b"]), max_size=90), st.integers(1, 50))
-def test_pages_fit_and_hold_each_task_once(groups, height):
-    pages = paged(groups, height)
+@given(
+    st.lists(st.sampled_from(["", "a", "b"]), max_size=90), st.integers(2, 50), st.integers(1, 2)
+)
+def test_pages_fit_and_hold_each_task_once(groups, height, each):
+    pages = paged(groups, height, each)
     assert [one for one in chain(*pages) if isinstance(one, int)] == list(range(len(groups)))
-    assert all(len(page) <= min(height, len(ROW_KEYS)) for page in pages)
+    for page in pages:
+        rows = sum(isinstance(one, int) for one in page)
+        assert len(page) + rows * (each - 1) <= height and rows <= len(ROW_KEYS)
 
 
 async def test_each_task_shows_its_evidence_and_one_key_confirms_and_undoes_all(drive, project):
@@ -128,7 +132,7 @@ async def test_a_condition_opens_and_closes_its_task(drive, project):
         await ui.sees("It is asked only if effusion = yes.")
         assert answers(project, "r1") == {}
         await ui.press("A", "w")
-        assert "n/a" not in ui.text
+        assert "not asked" not in ui.text
         await ui.press("w", "c")
     assert answers(project, "r1") == dict.fromkeys(
         ("effusion", "bones_fracture", "bones_scoliosis"), "no"
@@ -139,13 +143,13 @@ async def test_thirty_tasks_are_confirmed_only_as_far_as_they_were_shown(drive, 
     project = study([yes_no(f"q{n}", f"Is {n} there?", ["effusion"]) for n in range(30)])
     predict(project)
     async with drive(project) as ui:
-        await ui.sees("page 1 of 2")
+        await ui.sees("page 1 of 4")
         await ui.type(["c", "enter"])
         await ui.sees("That key came before these questions")
-        assert list(answers(project, "r0")) == [f"q{n}" for n in range(15)]
-        await ui.press("dollar_sign", "1", "minus")
+        assert list(answers(project, "r0")) == [f"q{n}" for n in range(8)]
+        await ui.press("dollar_sign", "1", "minus", "minus", "minus")
         await ui.sees("Note r1")
-        assert list(answers(project, "r0").values())[15:] == ["no"] * 14 + ["yes"]
+        assert list(answers(project, "r0").values())[8:] == ["no"] * 21 + ["yes"]
         await ui.press("z", "c")
         assert len(answers(project, "r1")) == 1
 
@@ -156,30 +160,32 @@ async def test_no_to_the_rest_does_not_call_a_report_abnormal(drive, study):
     async with drive(project) as ui:
         await ui.sees("Note r0")
         await ui.press("c")
-        await ui.sees("Found: effusion, normal = no")
+        await ui.sees("Found: effusion yes, normal no")
         await ui.press("minus")
         await ui.sees("1 to answer")
     assert answers(project, "r1") == {"effusion": "no"}
 
 
-async def test_a_suggestion_that_has_just_changed_holds_back_the_page(drive, project, monkeypatch):
-    monkeypatch.setattr(sheet_page, "NOTICE_SECONDS", 60)
+async def test_a_later_answer_changes_neither_the_page_nor_its_conditions(drive, project):
     async with drive(project) as ui:
-        suggest(project, "bones_scoliosis", "r0", "yes")
+        await ui.sees("4 to answer")
+        suggest(project, "effusion", "r0", "no")
         ui.app.project_changed()
-        await ui.sees("The suggestion for scoliosis has changed. It was no.")
+        await ui.sees("or no?")
+        assert "not asked" not in ui.text
+        assert marked(ui) == "There is a left effusion."
         await ui.press("c")
-    assert answers(project, "r0") == {}
+    assert list(answers(project, "r0").values()) == ["yes", "left", "yes", "no"]
 
 
-async def test_the_cursor_goes_to_a_late_finding_and_no_label_follows_it(drive, study, monkeypatch):
-    monkeypatch.setattr(sheet_page, "NOTICE_SECONDS", 60)
+async def test_the_cursor_goes_to_a_late_doubt_and_no_label_follows_it(drive, study, monkeypatch):
+    monkeypatch.setattr(review, "NOTICE_SECONDS", 60)
     project = study(CODEBOOK[::-1])
     async with drive(project) as ui:
         await ui.sees("No suggestion yet")
         predict(project)
         ui.app.project_changed()
-        await ui.sees("▸B")
+        await ui.sees("▸C")
         await ui.press("2")
         await ui.sees("only just been shown")
     assert answers(project, "r0") == {}
@@ -189,7 +195,7 @@ async def test_another_windows_answer_stands_and_the_rest_are_saved(drive, proje
     with Project(project.path, reviewer="Dr Okafor", engine=engine) as other:
         async with drive(project) as ui:
             await ui.pause(0.4)
-            ui.app.screen.reread = ui.app.screen.queue._on_refill = lambda: None
+            ui.app.screen._reread = ui.app.screen.queue._on_refill = lambda: None
             other.of_task("bones_fracture").review("r0", "no")
             await ui.press("c")
             await ui.sees("Dr Okafor: no")
@@ -228,7 +234,7 @@ async def test_the_reviewer_points_at_a_sentence_and_takes_that_back(drive, proj
         await ui.press("d")
         assert marked(ui) == "There is a left effusion."
         await ui.press("full_stop", *"back", "enter")
-        await ui.sees("Because of the marked sentence")
+        await ui.until(lambda: "You pointed" not in ui.text)
 
 
 async def test_the_patient_view_gathers_evidence_and_a_yes_settles_the_patient(drive, project):
@@ -242,4 +248,4 @@ async def test_the_patient_view_gathers_evidence_and_a_yes_settles_the_patient(d
         await ui.sees("The patient's answer is confirmed")
         assert answers(project, "r2") == {"effusion": "yes"}
         await ui.press("escape")
-        await ui.sees("known")
+        await ui.sees("not needed")

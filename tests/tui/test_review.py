@@ -7,7 +7,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import ModelError, ProjectError
-from robust_icl_tui.tui.review import sheet_page as review
+from robust_icl_tui.tui.review import screen as review
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agenda import Agenda
 from tests import fakes
@@ -35,7 +35,7 @@ async def test_each_verdict_is_saved_and_can_be_undone_after_a_restart(drive, pr
     async with drive(predicted) as ui:
         for words in ("Note n0", "patient P0", "date 2024-01-01", "confident", "▸1 Heart"):
             assert words in ui.text
-        await ui.sees("Trust  ")
+        await ui.sees("Sources seem right:  good")
         assert not re.search("(?i)committee|embedding|vote|UCB", ui.text)
         await ui.press("c", "w")
         assert "Which label is right?" in ui.text
@@ -63,10 +63,8 @@ async def test_the_mouse_reviews_and_opens_screens(drive, predicted):
         await ui.sees("c Correct")
         await ui.click(offset=(3, 49), times=2)
         await ui.until(lambda: note_key(ui) == "n1")
-        await ui.click(
-            offset=(3, next(y for y, row in enumerate(ui.text.split("\n")) if "▸" in row))
-        )
-        await ui.sees("✗ n1: Heart, not Lung")
+        await ui.click_on(" 1 Heart ")
+        await ui.sees("✗ n1: Heart (suggested: Lung)")
         await ui.click_on("s Sources")
         await ui.sees("Verdict")
 
@@ -83,21 +81,16 @@ async def test_a_label_can_be_given_while_the_model_works(drive, project, engine
         await ui.until(lambda: rewarded(project))
 
 
-async def test_a_suggestion_that_has_just_changed_cannot_be_confirmed(
-    drive, predicted, monkeypatch
-):
-    monkeypatch.setattr(review, "NOTICE_SECONDS", 60)
+async def test_a_suggestion_stands_once_shown_and_a_later_one_is_offered(drive, predicted):
     async with drive(predicted) as ui:
         await ui.sees("Ready")
         predicted.store.db.run("UPDATE predictions SET label = 2 WHERE note_id = 1")
         ui.app.project_changed()
-        await ui.sees("The suggestion has changed. It was Heart.")
-        await ui.press("c", "w")
-        assert note_key(ui) == "n0"
-        assert "Which label" not in ui.text
-        ui.app.screen.end_notice()
+        await ui.sees("A later reading says Skin: press 3.")
+        assert "▸1 Heart" in ui.text and "or Skin?" in ui.text
         await ui.press("c")
-    assert predicted.store.reviews.of_note(1).suggested == 2
+    review = predicted.store.reviews.of_note(1)
+    assert (review.label, review.suggested) == (0, 0)
 
 
 async def test_a_key_meant_for_a_note_reviewed_elsewhere_labels_no_other(
@@ -173,7 +166,7 @@ async def test_one_of_many_labels_is_found_by_typing(drive, tmp_path, engine):
     with Project.create(tmp_path / "p.db", "Which?", labels, engine=engine) as project:
         add_note(project, tmp_path, "cough")
         async with drive(project) as ui:
-            await ui.sees("★ Label this one first")
+            await ui.sees("Picked as a varied example")
             await ui.click_on("all 120 labels")
             await ui.press(*"11", "down", "enter")
             await ui.sees("All done")

@@ -16,7 +16,7 @@ async def test_a_small_window_shows_the_note_or_takes_no_verdict(drive, project)
         await ui.press("c", "2", "k")
         await ui.sees("Make the window larger")
         await ui.pilot.resize_terminal(80, 24)
-        for words in ("(visit 1)", "b Predict all", "o In import order"):
+        for words in ("(visit 1)", "n Notes", "c Correct"):
             await ui.sees(words)
     assert project.status()["reviewed"] == 1
 

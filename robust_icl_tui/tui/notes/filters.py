@@ -21,7 +21,7 @@ from robust_icl_tui.workflow.lookups import STATUSES, NoteFilter, Status
 
 FILTER_KEYS: list[BindingType] = [
     Binding("s", "filter('status')", "Filter by status", show=False),
-    Binding("a", "filter('label')", "Filter by label", show=False),
+    Binding("a", "filter('label')", "Filter by answer", show=False),
     Binding("c", "filter('confidence')", "Filter by confidence", show=False),
     Binding("g", "filter('flagged')", "Show only flagged notes, or all", show=False),
     Binding("x", "filter('clear')", "Clear the search and the filters", show=False),
@@ -53,7 +53,7 @@ class Filters(Vertical):
     def __init__(self, task: NamedTask) -> None:
         super().__init__()
         self.wanted = NoteFilter()
-        self._named = task
+        self.named = task
         self._field = Field(placeholder='/ Search: words, "a phrase", OR, NOT')
         self._chips = Chips()
         self._chips.repeats = True
@@ -66,20 +66,16 @@ class Filters(Vertical):
         self._describe()
 
     @property
-    def task_id(self) -> int:
-        return self._named.id
-
-    @property
     def _labels(self) -> tuple[Label, ...]:
-        return self._named.task.labels
+        return self.named.task.labels
 
     @property
     def _statuses(self) -> tuple[Status, ...]:
-        return (*STATUSES, "not applicable") if self._named.rules.only_if else STATUSES
+        return (*STATUSES, "not applicable") if self.named.rules.only_if else STATUSES
 
     def show_task(self, task: NamedTask) -> None:
         """A label is one task's, so that filter goes."""
-        self._named = task
+        self.named = task
         kept = tuple(status for status in self.wanted.statuses if status in self._statuses)
         self.wanted = replace(self.wanted, label=None, statuses=kept)
         self._describe()
@@ -102,7 +98,7 @@ class Filters(Vertical):
             self._field.clear()
             self._set(NoteFilter())
         elif self._labels:
-            picker = LabelPicker(["Any label", *self._labels], "Show notes with the label")
+            picker = LabelPicker(["Any answer", *self._labels], "Show notes with the answer")
             self.app.push_screen(picker, self._picked)
 
     def action_leave(self) -> None:
@@ -135,7 +131,7 @@ class Filters(Vertical):
         label = "any" if wanted.label is None else self._labels[wanted.label].name
         shown = [
             ("s", "Status", "".join(wanted.statuses) or "any"),
-            *([("a", "Label", label)] if self._labels else []),
+            *([("a", "Answer", label)] if self._labels else []),
             ("c", "Confidence", _CONFIDENCES[wanted.min_confidence, wanted.max_confidence]),
             ("g", "Flagged", "only" if wanted.flagged else "any"),
         ]

@@ -1,6 +1,7 @@
 """Every note of the project, with search and filters. Any review can be changed here."""
 
 from datetime import datetime
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -9,18 +10,20 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Input
 
-from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.notes.filters import FILTER_KEYS, Filters
 from robust_icl_tui.tui.text import chance, line
-from robust_icl_tui.tui.widgets.evidence import EvidencePage, marks_of
+from robust_icl_tui.tui.widgets.answers import said
+from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS, AnswerBar
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
-from robust_icl_tui.tui.widgets.labels import LabelBar
-from robust_icl_tui.tui.widgets.note_card import NoteCard, with_review_of
+from robust_icl_tui.tui.widgets.judging import JudgingPage
+from robust_icl_tui.tui.widgets.note_card import EVIDENCE_KEYS, NOTE_KEYS, NoteCard, marks_of
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.tui.widgets.task_choice import TASK_KEY, about_task, choose_task, has_several
+from robust_icl_tui.tui.widgets.verdicts import Verdict
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow import evidence, lookups, reviewing
-from robust_icl_tui.workflow.codebook.tasks import for_task, lookup
+from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow
+from robust_icl_tui.workflow.form import FormRow, with_review_of
 from robust_icl_tui.workflow.lookups import Note, NoteFilter
 from robust_icl_tui.workflow.project import Project
 
@@ -28,7 +31,7 @@ _COLUMNS = (
     Column("", 1),
     Column("Id", 10),
     Column("Status", 11),
-    Column("Label", 19),
+    Column("Answer", 19),
     Column("Sure", 4, right=True),
     Column("Text"),
 )
@@ -42,8 +45,8 @@ _SIGNS = {
 }
 
 
-class NotesScreen(EvidencePage):
-    HELP = """Press a label's key to give the chosen note that label, or to change its review. The
+class NotesScreen(JudgingPage):
+    HELP = """Press an answer's key to give it to the chosen note, or to change its review. The
     search looks in the text, the id, your other columns and the comment. It takes words, phrases
     in quotes, brackets, and OR and NOT in capitals: effusion NOT "no pleural". Tab goes to the
     note, where / searches that note alone."""
@@ -53,7 +56,7 @@ class NotesScreen(EvidencePage):
     NotesScreen.-wide #parts { layout: horizontal; }
     NotesScreen.-wide Table { width: 3fr; }
     NotesScreen.-wide NoteCard { width: 2fr; }
-    NotesScreen.-tall Filters, NotesScreen.-tall LabelBar { margin: 1 0; }
+    NotesScreen.-tall Filters, NotesScreen.-tall AnswerBar { margin: 1 0; }
     """
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -62,30 +65,36 @@ class NotesScreen(EvidencePage):
         *FILTER_KEYS,
         Binding("u,ctrl+z", "undo", "Undo", tooltip="Undo the last verdict or skip"),
         Binding("e", "export", "Export", tooltip="Export the notes that pass the filters"),
+        *ANSWER_KEYS,
+        *EVIDENCE_KEYS,
+        *NOTE_KEYS[:-1],
     ]
 
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._project = project
         self._ids: list[int] = []
-        self._title, self._filters = TitleBar("Notes"), Filters(_named(project))
-        self._table, self._card, self._labels = Table(_COLUMNS, self._rows), NoteCard(), LabelBar()
+        self._title, self._filters = TitleBar("Notes"), Filters(project.named_task)
+        self._table, self._card, self._bar = Table(_COLUMNS, self._rows), NoteCard(), AnswerBar()
         self._empty = "Reading…"
         self._staying: int | None = None
         self._met: Note | None = None
         """The chosen note as it was when the user came to it. Later reviews may go unnoticed."""
 
     @property
-    def project(self) -> Project:
-        return self._project
+    def note(self) -> Note | None:
+        return self._card.note
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._filters)
         yield Container(self._table, self._card, id="parts")
-        yield from (self._labels, KeyBar())
+        yield from (self._bar, KeyBar())
 
     def on_mount(self) -> None:
         self.on_filters_changed()
+
+    def on_screen_resume(self) -> None:
+        self.reload()
 
     def reload(self) -> None:
         """The list keeps its notes until a filter changes, so none vanishes under the cursor."""
@@ -93,13 +102,14 @@ class NotesScreen(EvidencePage):
         self.on_table_moved()
 
     def on_filters_changed(self) -> None:
-        wanted, task_id = self._filters.wanted, self._filters.task_id
+        wanted, task_id = self._filters.wanted, self._filters.named.id
         self._title.describe(f"{about_task(self._project)}Searching…")
-        job = for_task(task_id, lambda store: (task_id, wanted, lookups.matching(store, wanted)))
-        self.app.read(job, self._found)
+        self.app.fetch(
+            lambda own: (task_id, wanted, own.of_task(task_id).matching(wanted)), self._found
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("task", "point") and isinstance(self.focused, Input):
+        if action in ("task", "note") and isinstance(self.focused, Input):
             return False
         is_possible = action != "task" or has_several(self._project)
         return is_possible and super().check_action(action, parameters)
@@ -111,7 +121,7 @@ class NotesScreen(EvidencePage):
         """The note in view stays so, if it passes the filters for that task."""
         self._project, self._met = project, None
         self._staying = self.note.id if self.note else None
-        self._filters.show_task(_named(project))
+        self._filters.show_task(project.named_task)
         self.reload()
         self.on_filters_changed()
 
@@ -119,39 +129,30 @@ class NotesScreen(EvidencePage):
         self._table.focus()
 
     def on_table_moved(self) -> None:
-        cursor = self._table.cursor
-        self.note = note = next(
-            iter(self._project.run(lookups.notes, self._ids[cursor : cursor + 1])), None
-        )
-        if note and not (self._met and self._met.id == note.id):
-            self._met = note
-        if note:
-            marks = marks_of(self._project.run(evidence.evidence, note), self._filters.task_id)
-            self._card.show_note(note, self._standing(note), marks=marks)
-            applies = note.status != "not applicable"
-            self._labels.show(self.answers(note) if applies else (), note.label)
-        else:
+        cursor, task = self._table.cursor, self._filters.named
+        notes = self._project.notes(self._ids[cursor : cursor + 1])
+        if not notes:
             self._card.show_message("", "")
-            self._labels.show(())
+            self._bar.clear()
+            return
+        note, row = notes[0], FormRow(task, notes[0])
+        if not (self._met and self._met.id == note.id):
+            self._met = note
+        marks = marks_of(self._project.evidence(note), task.id)
+        self._card.show_note(note, _standing(row), marks=marks)
+        give = partial(self._give, SheetRow(task, with_review_of(self._met, note)))
+        offered = [one.answer for one in row.candidates]
+        self._bar.show(task.task, note.text, give, row.shown if row.applies else None, offered)
 
     def catch_up(self) -> None:
         if self.note and self.note.id != self._ids[self._table.cursor]:
             self.on_table_moved()
 
-    def judge(self, note: Note, label: int | None) -> None:
-        if note.status == "not applicable":
-            self.warn(_not_applicable(self._project))
-            return
-        if self._met and self._met.id == note.id:
-            note = with_review_of(self._met, note)
-        super().judge(note, label)
-
-    def keep(self, theirs: Note) -> None:
-        self._changed()
-
-    def give(self, note: Note, label: int | None) -> None:
-        self._project.run(reviewing.review, note, label, fair=False)
-        self._changed()
+    def _give(self, row: SheetRow, answer: Answer) -> None:
+        if row.applies:
+            Verdict(self.app, Sheet([row]), {row.task.id: answer}, lambda _: self._changed()).save()
+        else:
+            self.warn(_not_applicable(row))
 
     def action_undo(self) -> None:
         self.app.write(self._undo)
@@ -183,7 +184,7 @@ class NotesScreen(EvidencePage):
     def _found(self, found: tuple[int, NoteFilter, list[int]]) -> None:
         task_id, wanted, ids = found
         if not self.is_attached or (task_id, wanted) != (
-            self._filters.task_id,
+            self._filters.named.id,
             self._filters.wanted,
         ):
             return
@@ -198,44 +199,40 @@ class NotesScreen(EvidencePage):
 
     def _rows(self, wanted: range) -> list[Row]:
         ids = self._ids[wanted.start : wanted.stop]
-        notes = {note.id: note for note in self._project.run(lookups.notes, ids)}
+        notes = {note.id: note for note in self._project.notes(ids)}
         return [self._row(notes[id]) if id in notes else ("", "", "erased") for id in ids]
 
     def _row(self, note: Note) -> Row:
-        sign, colour = _SIGNS[note.status]
-        judged = note.status in ("reviewed", "not applicable") or note.provisional
-        status = "n/a" if note.status == "not applicable" else note.status
+        row, (sign, colour) = FormRow(self._filters.named, note), _SIGNS[note.status]
+        judged = note.status in ("reviewed", "not applicable")
+        status = "not asked" if note.status == "not applicable" else note.status
         return (
             Content("⚑" if note.flagged else "✎" if note.comment else "").stylize("$warning"),
             line(note.key),
-            "? in audit" if note.hidden else Content(f"{sign} {status}").stylize(colour),
-            "–" if note.label is None else line(self.answers(note)[note.label]),
-            "" if judged or note.confidence is None else chance(note.confidence),
+            "  in audit" if note.hidden else Content(f"{sign} {status}").stylize(colour),
+            line(said(row, row.shown)) if row.shown and row.applies else "–",
+            "" if judged or row.confidence is None else chance(row.confidence),
             line(note.text.body[:400], style="$muted"),
         )
 
-    def _standing(self, note: Note) -> Content:
-        names = self.answers(note)
-        if note.hidden:
-            return Content("In an audit: the label that you give is your answer to it.")
-        if note.status == "not applicable":
-            return line(_not_applicable(self._project), style="$muted")
-        words = []
-        if note.reviewed_at:
-            when = datetime.fromisoformat(note.reviewed_at).astimezone()
-            label = "No label" if note.review_label is None else names[note.review_label]
-            words.append(f"{label}, by {note.reviewer} on {when:%Y-%m-%d at %H:%M}.")
-        if note.failure:
-            words.append(note.failure)
-        elif note.suggestion is not None:
-            kind = "Provisional" if note.provisional else "Suggested"
-            words.append(f"{kind}: {names[note.suggestion]} ({chance(note.confidence)}).")
-        return line(" ".join(words), style="$primary")
+
+def _standing(row: FormRow) -> Content:
+    note = row.note
+    if note.hidden:
+        return Content("In an audit: the answer that you give here is your answer to it.")
+    if not row.applies:
+        return line(_not_applicable(row), style="$muted")
+    words = []
+    if note.reviewed_at:
+        when = datetime.fromisoformat(note.reviewed_at).astimezone()
+        words.append(f"{said(row, note.reviewed)}, by {note.reviewer} on {when:%Y-%m-%d at %H:%M}.")
+    if note.failure:
+        words.append(note.failure)
+    elif note.suggested:
+        sure = "a rough guess" if row.confidence is None else chance(row.confidence)
+        words.append(f"Suggested: {said(row, note.suggested)} ({sure}).")
+    return line(" ".join(words), style="$primary")
 
 
-def _named(project: Project) -> NamedTask:
-    return project.run(lookup, project.task_name)
-
-
-def _not_applicable(project: Project) -> str:
-    return f"Not applicable: this is asked only if {_named(project).rules.only_if}."
+def _not_applicable(row: SheetRow) -> str:
+    return f"Not applicable: this is asked only if {row.task.rules.only_if}."

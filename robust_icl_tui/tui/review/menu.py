@@ -1,12 +1,13 @@
 """The other screens and their keys. Each is imported when it is opened, for a quick start."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.chips import Chip, Chips, keyed
 from robust_icl_tui.workflow.project import Project
 
@@ -89,14 +90,14 @@ MENU_KEYS: list[BindingType] = [
 
 
 class Menu(Chips):
-    DEFAULT_CSS = "Menu { padding: 0 1; color: $muted; max-height: 2; }"
+    """The top line. What it has no room for is still listed under `?`."""
 
-    _keys: Mapping[str, str] = {}
+    DEFAULT_CSS = "Menu { dock: top; height: 1; padding: 0 1; background: $panel; }"
 
-    def show(self, more: Mapping[str, str]) -> None:
-        """`more` names further keys. What two lines have no room for is still listed under `?`."""
-        screens = {key: one.name for key, one in DESTINATIONS.items() if key not in _SELDOM}
-        keys = {**screens, **more, "q": "Quit"} | {key: DESTINATIONS[key].name for key in _SELDOM}
-        if keys != self._keys:
-            self._keys, press = keys, self.app.simulate_key
-            self.set_chips([Chip(keyed(key, keys[key]), partial(press, key)) for key in keys])
+    def show(self, reviewer: str) -> None:
+        names = {key: line(one.name) for key, one in DESTINATIONS.items()}
+        seldom = {key: names.pop(key) for key in _SELDOM}
+        keys = names | {"q": line("Quit"), "i": line(reviewer, 20, "$muted")} | seldom
+        press = self.app.simulate_key
+        chips = [Chip(keyed(key, name), partial(press, key)) for key, name in keys.items()]
+        self.set_chips([Chip(line("Review", style="bold $primary")), *chips])

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from robust_icl_tui.tui.reader import Job
 from robust_icl_tui.tui.shell import Shell
-from robust_icl_tui.workflow import review_order, reviewers
 from robust_icl_tui.workflow.assistant import LOOK_AHEAD
-from robust_icl_tui.workflow.codebook import sheet
 from robust_icl_tui.workflow.codebook.sheet import Sheet
-from robust_icl_tui.workflow.lookups import Job
+from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.review_order import ReviewOrder
 
 _READ_AHEAD = 64
@@ -47,19 +46,19 @@ class ReviewQueue:
     """The current note stays until it is dealt with, however the order behind it changes."""
 
     def __init__(self, app: Shell, on_refill: Callable[[], object]) -> None:
-        self._app, self._run, self._on_refill = app, app.project.run, on_refill
-        self.order = self._run(review_order.in_force)
-        self.alone = self._run(review_order.task_alone)
+        self._app, self._project, self._on_refill = app, app.project, on_refill
+        self.order = self._project.order()
+        self.alone = self._project.task_alone()
         """The one task being worked on, out of several."""
         self.picked = not self.order.is_fair
         """Whether the notes ahead were chosen by what was predicted for them."""
-        self.window = self._run(reviewers.Window)
+        self.window = self._project.window()
         self._ids: list[int] = []
         self._left: list[int] = []
         self._rested_at = 0.0
 
     def read(self, note_id: int) -> Sheet | None:
-        return self._run(sheet.sheet, note_id, [self.alone] if self.alone else None)
+        return self._project.sheet(note_id, [self.alone] if self.alone else None)
 
     def current(self) -> Sheet | None:
         """As it is in the project now."""
@@ -78,25 +77,29 @@ class ReviewQueue:
         self._left.append(note_id)
         return self._move([id for id in self._ids if id != note_id])
 
+    def stay(self) -> None:
+        """The note in view has had an answer, which the workers should learn from."""
+        self._prepare()
+
     def return_to(self, note_id: int) -> Sheet | None:
         return self._move([note_id, *(id for id in self._ids if id != note_id)])
 
     def reorder(self, order: ReviewOrder, then: Callable[[], object]) -> None:
         """Go to the order's first note once it is known, unless the user has moved on."""
-        self._run(review_order.choose, order)
+        self._project.choose_order(order)
         self.order = order
         self._sort(partial(self._reordered, then))
 
     def work_on(self, task_id: int | None) -> Sheet | None:
         """One task alone or, with None, all. The note in view stays if it is open."""
-        self._run(review_order.work_on, task_id)
-        self.alone, self.order = task_id, self._run(review_order.in_force)
+        self._project.work_on(task_id)
+        self.alone, self.order = task_id, self._project.order()
         return self._move(self._ids)
 
     def follow_project(self) -> None:
         """A goal may have been set, or a task retired."""
-        self.alone = self._run(review_order.task_alone)
-        self.order = self._run(review_order.in_force)
+        self.alone = self._project.task_alone()
+        self.order = self._project.order()
 
     def refill(self) -> bool:
         """Sort the notes ahead again. False if it is too soon for that."""
@@ -108,21 +111,21 @@ class ReviewQueue:
 
     def _sort(self, then: Callable[[_Sorted], object]) -> None:
         order, alone, moves, ahead = self.order, self.alone, len(self._left), self._ahead()
-        self._app.read(lambda store: _sorted(order, alone, moves, lambda: ahead(store)), then)
+        self._app.fetch(lambda own: _sorted(order, alone, moves, lambda: ahead(own)), then)
 
     def _ahead(self) -> Job[list[int]]:
         return partial(
-            review_order.notes_in,
+            Project.next_notes,
             order=self.order,
             limit=_READ_AHEAD,
             alone=self.alone,
-            reviewer=self._run(reviewers.current),
+            reviewer=self._project.reviewer,
         )
 
     def _move(self, ids: list[int]) -> Sheet | None:
         self._ids = ids
         if (found := self.current()) is None:
-            self._ids = self._run(self._ahead())
+            self._ids = self._ahead()(self._project)
             self.picked, found = not self.order.is_fair, self.current()
         self._prepare()
         return found

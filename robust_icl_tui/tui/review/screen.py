@@ -1,68 +1,104 @@
-"""The main screen: the note and its verdicts, with the menu, the order and the progress."""
+"""The main screen: a note beside its form, and the keys that answer it.
 
+What one key does is saved as one step. The note stays until all its questions are answered.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
+from robust_icl_tui import paths
+from robust_icl_tui.codebook.answers import Answer
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.agreement.reviewer import change_reviewer
 from robust_icl_tui.tui.finish.line import GoalLine
-from robust_icl_tui.tui.review import outcomes
+from robust_icl_tui.tui.keyboard import Press, now
+from robust_icl_tui.tui.review import messages
+from robust_icl_tui.tui.review.form import ROW_KEYS, FormView, lines_for
 from robust_icl_tui.tui.review.menu import DESTINATIONS, MENU_KEYS, Menu
-from robust_icl_tui.tui.review.overview import (
-    ORDER_NAMES,
-    TaskOverview,
-    describe_finds,
-    reading_finds,
-)
-from robust_icl_tui.tui.review.sheet_page import SheetPage
-from robust_icl_tui.tui.review.status import StatusLine, Trouble
+from robust_icl_tui.tui.review.question import QuestionPanel, not_asked
+from robust_icl_tui.tui.review.queue import ReviewQueue
+from robust_icl_tui.tui.review.status import Overview, StatusLine, Trouble
 from robust_icl_tui.tui.review.trust import SourcesPanel, TrustLine
-from robust_icl_tui.tui.review.verdicts import VerdictPage
-from robust_icl_tui.tui.text import line
-from robust_icl_tui.tui.widgets.answers import name_of
-from robust_icl_tui.tui.widgets.chips import keyed
-from robust_icl_tui.tui.widgets.evidence import EVIDENCE_KEYS
-from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
+from robust_icl_tui.tui.text import line, plain
+from robust_icl_tui.tui.widgets.answers import answer_of, name_of
+from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS, AnswerBar
+from robust_icl_tui.tui.widgets.frame import KeyBar
+from robust_icl_tui.tui.widgets.judging import JudgingPage
 from robust_icl_tui.tui.widgets.labels import LabelPicker
-from robust_icl_tui.tui.widgets.note_card import NOTE_KEYS
-from robust_icl_tui.words import count
-from robust_icl_tui.workflow import ordering, review_order, reviewers
-from robust_icl_tui.workflow.codebook import tasks
-from robust_icl_tui.workflow.lookups import Status
-from robust_icl_tui.workflow.ordering import Found
+from robust_icl_tui.tui.widgets.note_card import EVIDENCE_KEYS, NOTE_KEYS, NoteCard, marks_of
+from robust_icl_tui.tui.widgets.verdicts import Saved, Verdict
+from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet
+from robust_icl_tui.workflow.form import FormRow, NoteForm, with_review_of
+from robust_icl_tui.workflow.lookups import Note, Status
 from robust_icl_tui.workflow.review_order import ReviewOrder
 
+NOTICE_SECONDS = 0.7
+"""How long a verdict is refused after what it would judge has appeared by itself."""
 _OVERVIEW_SECONDS = 0.3
-_ROOMY_LINES = 42
-_CRAMPED_LINES = 22
-_SLIM_COLUMNS = 72
+_SLIM_COLUMNS, _CRAMPED_LINES = 72, 22
+_AROUND_THE_NOTE = 11
+"""The lines that a stacked screen spends on all but the note's text and the form's rows."""
+_BESIDE_SOURCES = 22
+"""The lines that a screen needs besides the form's, to list the sources under it."""
 _PREDICTING = Content("Predicting all notes while you review. Press b to stop.")
-_HINT = "Press c if the suggestion is correct, w if it is wrong, or a label's number."
-_LIST_HINT = "Press c if all are correct. To change one: ↑↓ or Shift and its letter, then w."
+_OF_THE_LIST = ("move", "turn_page", "jump", "deny_rest")
 
 
-class ReviewScreen(VerdictPage):
-    HELP = """Read the note, starting with its marked sentence, and judge what is suggested. Each
-    verdict is saved at once, and improves the next suggestions. A source's trust is the share of
-    its labels that seem right. Among the sources with believed examples, the one with the highest
-    UCB is tried next: see Sources."""
+class ReviewScreen(JudgingPage):
+    HELP = """Each question has a suggested answer, with the words of the note that decided it.
+    Check them, starting with those marked "unsure". Correct what is wrong, then press c for the
+    rest. A percentage is how sure the app is, and ✓ marks an answer that a person gave. Each is
+    saved at once, and improves the suggestions for later notes."""
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "NoteText"
+    VERDICTS = JudgingPage.VERDICTS | {"deny_rest"}
     BINDINGS: ClassVar[list[BindingType]] = [
-        *VerdictPage.BINDINGS,  # repeated, so that the help lists them first
-        *SheetPage.BINDINGS,
+        Binding("c,enter", "correct", "Correct", tooltip="All suggestions on screen are correct"),
+        Binding(
+            "w,x", "wrong", "Wrong", tooltip="Wrong. Then give the right answer", priority=True
+        ),
+        *ANSWER_KEYS,
+        Binding("0", "reject", "Don't know", tooltip="After Wrong: you do not know the label"),
+        Binding("escape", "back", "Cancel", tooltip="After Wrong: cancel"),
+        *(
+            Binding(key, action, words, show=False, priority=True)
+            for key, action, words in (
+                ("up", "move(-1)", "Go to another question, and mark its evidence"),
+                ("down", "move(1)", "Go to another question, and mark its evidence"),
+                ("left", "turn_page(-1)", "Turn the page of questions"),
+                ("right", "turn_page(1)", "Turn the page of questions"),
+            )
+        ),
+        *(
+            Binding(
+                key,
+                f"jump({key!r})",
+                "" if place else "With Shift: go to the question with that letter",
+                show=False,
+                key_display="A to Z",
+            )
+            for place, key in enumerate(ROW_KEYS)
+        ),
+        Binding("minus", "deny_rest", "Rest no", tooltip="No to all on screen that are still open"),
+        Binding("k", "skip", "Skip", tooltip="Skip the note until the end"),
+        Binding("u,ctrl+z", "undo", "Undo", tooltip="Undo the last verdict or skip"),
+        Binding("space", "note('read_on')", "Read on", tooltip="Page through the note"),
         *EVIDENCE_KEYS,
         *NOTE_KEYS,
-        Binding("v", "patient", "Patient: all their notes, and each answer", show=False),
+        Binding("o", "order", "Order", tooltip="Change the order of the notes"),
+        Binding("b", "predict_all", "Predict all", tooltip="Predict all notes meanwhile, or stop"),
         Binding("t", "alone", "One question at a time, or all again", show=False),
-        Binding("o", "order", "Change the order of the notes", show=False),
+        Binding("v", "patient", "Patient: all their notes, and each answer", show=False),
         Binding("j", "likeliest", "Likeliest first: look for notes with one label", show=False),
-        Binding("b", "predict_all", "Predict all notes in the background, or stop", show=False),
-        Binding("z", "enlarge", "More room for the note in a narrow window", show=False),
+        Binding("z", "enlarge", "Give the note the whole screen, or the form its room", show=False),
         Binding("f5,ctrl+r", "app.retry", "Try the model again after an error", show=False),
         *MENU_KEYS,
         Binding("i", "reviewer", "Change who is reviewing", show=False, priority=True),
@@ -70,98 +106,461 @@ class ReviewScreen(VerdictPage):
     ]
 
     def __init__(self) -> None:
-        self._sources = SourcesPanel()
-        super().__init__(self._sources)
-        self._title, self._menu, self._status = TitleBar("Review"), Menu(), StatusLine()
-        self._trust, self._finds, self._trouble = TrustLine(), Static(id="finds"), Trouble()
-        self._goal = GoalLine()
+        super().__init__()
+        self.queue = ReviewQueue(self.app, self._reread)
+        self.form: NoteForm | None = None
+        self._menu, self._card, self._list = Menu(), NoteCard(), FormView()
+        self._question, self._sources, self._bar = QuestionPanel(), SourcesPanel(), AnswerBar()
+        self._trust, self._goal, self._trouble = TrustLine(), GoalLine(), Trouble()
+        self._demo, self._finds = Static(plain(messages.DEMO), id="demo"), Static(id="finds")
+        self._message, self._status = Static(id="say"), StatusLine()
+        self._correcting = False
+        """After Wrong, while the user picks the right label."""
+        self._appeared: dict[int | None, float] = {}
+        """When each task's suggestion, or under None the whole note, last came unasked."""
+        self._arrived_by: Press | None = None
+        """The key that led to this note, until the cursor is moved."""
         self._counts: dict[Status, int] | None = None
         self._overview_due = self._refill_due = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._menu, self.view, self.message)
-        yield from (self._trust, self._finds, self._goal, self._trouble, self._status, KeyBar())
+        yield from (self._menu, self._demo)
+        side = Container(self._list, self._question, self._sources, id="side")
+        yield Container(self._card, side, id="body")
+        yield from (self._bar, self._message, self._trust, self._finds, self._goal)
+        yield from (self._trouble, self._status, KeyBar())
+
+    @property
+    def row(self) -> FormRow | None:
+        return self.form.rows[self._list.cursor] if self.form else None
+
+    @property
+    def note(self) -> Note | None:
+        """As it is shown, for the task under the cursor."""
+        return self.row.note if self.row else None
+
+    @property
+    def _chosen(self) -> NamedTask:
+        """The task under the cursor. With no note, the first of those being worked on."""
+        if self.row:
+            return self.row.task
+        return next(one for one in self.app.project.codebook if self.queue.alone in (None, one.id))
+
+    @property
+    def _open_on_screen(self) -> list[FormRow]:
+        rows = self._list.rows
+        return [rows[index] for index in self._list.page if rows[index].is_open]
+
+    # What the app and the widgets tell it
 
     def on_mount(self) -> None:
-        self.recent.border_title = "Just now"
-        self.recent.update(Content("Your verdicts will be listed here.").stylize("$muted"))
         self.set_interval(_OVERVIEW_SECONDS, self._read_overview_if_due)
         self._start()
-        self.say(_LIST_HINT if self.has_list else _HINT, "$muted")
-        self.call_after_refresh(lambda: self.arrive(self.view.sheet))  # pages are known by then
+        self._say(messages.HINT, "$muted")
+        self.call_after_refresh(self._open_late)  # the pages are known by then
         self._read_overview_if_due()
 
-    def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.height >= _ROOMY_LINES, "-roomy")
-        self.set_class(event.size.height < _CRAMPED_LINES, "-cramped")
-        self.set_class(event.size.width < _SLIM_COLUMNS, "-slim")
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_screen_suspend(self) -> None:
+        self._list.lose_sight()
+
+    def on_screen_resume(self) -> None:
+        self._list.refresh()
+        self.reload()
+
+    def on_unmount(self) -> None:
+        self.queue.window.release()
+
+    def on_form_view_chosen(self, event: FormView.Chosen) -> None:
+        self._set_correcting(False)
+        self._move_to(event.index)
+
+    def on_note_card_changed(self, event: NoteCard.Changed) -> None:
+        if self.form and event.pointed_for:
+            self.form = self.form.without_evidence(event.pointed_for)
+
+    async def on_question_panel_clicked(self) -> None:
+        await self.action_note("why")
+
+    def on_table_clicked(self) -> None:
+        self.action_open("s")
 
     def reload(self) -> None:
         self.queue.follow_project()
-        self.reread()
-        self.shown()
-
-    def shown(self) -> None:
-        task, order = self.chosen.task, self.queue.order
-        self._title.describe(task.question)
-        keys = {"v": "Patient"} if self.note and self.note.patient else {}
-        if self.app.project.covers_several:
-            keys["t"] = "All questions" if self.queue.alone else "One question"
-        keys["o"] = ORDER_NAMES[order.kind].capitalize()
-        if order.kind != "likeliest" and task.answer_set.classes:
-            keys["j"] = "Likeliest"
-        keys["b"] = "Predict all"
-        self._menu.show(keys)
+        self._reread()
         self._overview_due = self._refill_due = True
-        if self.note is None:
-            alone = bool(self.queue.alone)
-            self.view.card.show_message(*outcomes.nothing_to_review(self._counts, alone=alone))
 
     def show_activity(self) -> None:
         app = self.app
         self._status.show_activity(app.project.model, app.activity if app.assistant else None)
-        if self.message.content is _PREDICTING and not app.activity.predicting_all:
-            done = app.activity.run.done if app.activity.run else 0
-            what = "answer" if app.project.covers_several else "note"
-            self.say(f"Predicting has ended, after {count(done, what)}.")
+        if self._message.content is _PREDICTING and not app.activity.predicting_all:
+            self._say("Predicting has ended.")
         self._trouble.show(app.activity.error, installed=bool(app.assistant))
-        self.view.suggestion.wait_for(
+        self._question.wait_for(
             "The model is not running." if self._trouble.display else "One is on its way."
         )
 
+    # Which keys count
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "alone":
-            return self.app.project.covers_several
+        if action in ("reject", "back"):
+            return self._correcting
+        if action in _OF_THE_LIST:
+            is_free = not (self._correcting or isinstance(self.focused, Input))
+            return is_free and self.lists_in_help(action)
+        if action in ("correct", "wrong", "skip", "note"):
+            return self.form is not None and not self._correcting
+        if action == "undo" and self._correcting:
+            return False
         return super().check_action(action, parameters)
 
     def lists_in_help(self, action: str) -> bool:
-        if action in ("move", "turn_page", "jump", "confirm_all", "deny_rest"):
-            return self.has_list
+        rows = self._list.rows
+        if action == "deny_rest":
+            tasks = [row.task.task for row in rows]
+            return len(rows) > 1 and any(
+                t.negative is not None or t.positive_in_doubt for t in tasks
+            )
+        if action == "not_stated":
+            return any(row.task.task.answer_type.takes_value for row in rows)
         if action == "alone":
-            return self.app.project.covers_several
-        return action != "correct" or not self.has_list
+            return len(rows) > 1 or bool(self.queue.alone)
+        return action not in _OF_THE_LIST or len(rows) > 1
+
+    def was_seen(self, at: float) -> bool:
+        if not super().was_seen(at):
+            return False
+        if self._list.is_shown and self._list.drawn_at > at:
+            self.warn("That key came before these questions were shown, so it did nothing.")
+            return False
+        return self._is_steady(None, at)
+
+    def _is_steady(self, task_id: int | None, at: float | None = None) -> bool:
+        pressed, appeared = at or now(), self._appeared.get(task_id)
+        if appeared is not None and pressed < appeared + NOTICE_SECONDS:
+            self.warn("That has only just been shown. Look again, and press the key once more.")
+            return False
+        return True
+
+    # Answering
+
+    def action_correct(self) -> None:
+        if not (rows := self._open_on_screen):
+            self._move_to(self._next_open(self._list.cursor))
+        elif self.form and (suggested := self._judgeable(rows)):
+            self._answer(self.form, {row.task.id: row.note.suggested for row in suggested})
+
+    def action_deny_rest(self) -> None:
+        note_id = self._card.note and self._card.note.id
+
+        def deny() -> None:
+            self._reread()
+            noes = {
+                row.task.id: Answer(label)
+                for row in self._open_on_screen
+                if (label := _no_of(row)) is not None
+            }
+            if not noes:
+                self._say("No open question on screen asks for a finding.")
+            elif self.form and self.form.note.id == note_id:
+                self._answer(self.form, noes)
+
+        deny()
+
+    async def action_wrong(self) -> None:
+        if not ((form := self.form) and (row := self.row)):
+            return
+        task, shown = row.task.task, row.shown
+        if not row.applies:
+            self._say(not_asked(row))
+        elif task.answer_type.takes_value:
+            await self.action_pick()
+        elif row.note.reviewed is None and not self._judgeable([row]):
+            return
+        elif shown and len(task.answers(row.note.text)) == 2:
+            self._answer(form, {row.task.id: Answer(1 - shown.label)}, onward=False)
+        else:
+            self._set_correcting(True)
+            ask = Content("✗ Wrong. Which label is right? ").stylize("bold $warning")
+            self._say(ask + "Press its number, or 0 if you do not know.")
+
+    def action_reject(self) -> None:
+        if self.form and self.row:
+            self._give(self.form, self.row, None)
+
+    def action_back(self) -> None:
+        self._set_correcting(False)
+        self._say("")
+        self._reread()
+
+    def action_skip(self) -> None:
+        def skip(sheet: Sheet) -> None:
+            self.app.project.skip(sheet.note.id, [self.queue.alone] if self.queue.alone else None)
+            self._say(messages.about(sheet, "»", "skipped until the end"))
+            self._arrive(self.queue.leave(sheet.note.id))
+
+        if self.form:
+            self.app.write(partial(skip, self.form.sheet))
+
+    def action_undo(self) -> None:
+        self.app.write(self._undo)
+
+    def _judgeable(self, rows: Sequence[FormRow]) -> list[FormRow]:
+        """Those with a suggestion, if the user has had time to see them all."""
+        suggested = [row for row in rows if row.note.suggested]
+        if not suggested:
+            self._say("There is no suggestion to judge. Give the answer yourself.")
+            if self.row not in rows:
+                self._move_to(self._next_open(self._list.page[0]))
+        return suggested if all(self._is_steady(row.task.id) for row in suggested) else []
+
+    def _give(self, form: NoteForm, row: FormRow, answer: Answer | None) -> None:
+        if row.applies:
+            self._answer(form, {row.task.id: answer}, onward=not self._correcting)
+        else:
+            self._say(not_asked(row))
+
+    def _answer(self, form: NoteForm, answers: Answers, *, onward: bool = True) -> None:
+        then = partial(self._go_on, form, onward, len(answers) > 1)
+        Verdict(self.app, form.sheet, answers, then, fair=not self.queue.picked).save()
+
+    def _go_on(self, seen: NoteForm, onward: bool, whole_page: bool, saved: Saved) -> None:
+        note_id, cursor = seen.note.id, self._list.cursor
+        self._demo.display = False
+        if sheet := self.queue.read(note_id):
+            kept = saved.kept and messages.about(sheet, "=", messages.stands(saved.kept[0]))
+            self._say(kept or messages.saved(seen.sheet, sheet, saved.task_ids))
+        if not (sheet and sheet.is_open):
+            self._arrive(self.queue.leave(note_id))
+            return
+        self._set_correcting(False)
+        self._show(self.app.project.form(sheet, self.form), cursor)
+        if onward and whole_page:
+            self._open_page(self._next_open(self._list.page[0]))
+        elif onward:
+            self._move_to(self._next_open(cursor))
+        self.queue.stay()
+        self._overview_due = self._refill_due = True
+
+    def _undo(self) -> None:
+        if (undone := self.app.project.undo_step()) is None:
+            self._say("There is nothing to undo.")
+            return
+        if sheet := self.app.project.sheet(undone.note_id):
+            self._say(messages.undone(sheet, undone.task_ids))
+        rows = sheet.rows if sheet else []
+        first = next((row.task.id for row in rows if row.task.id in undone.task_ids), None)
+        self._arrive(self.queue.return_to(undone.note_id), first)
+
+    # Moving in the form
+
+    def action_move(self, by: int) -> None:
+        self._move_to(self._list.cursor + by)
+
+    def action_turn_page(self, by: int) -> None:
+        page = self._list.page
+        self._move_to(page[-1] + 1 if by > 0 else page[0] - 1)
+
+    def action_jump(self, key: str) -> None:
+        if (index := self._list.row_with_key(key)) is not None:
+            self._move_to(index)
+
+    def _move_to(self, cursor: int) -> None:
+        self._arrived_by = None
+        self._overview_due = True
+        self._show(self.form, cursor)
+
+    def _next_open(self, start: int) -> int:
+        """The first row from `start` that awaits an answer, going round to the top."""
+        rows = self._list.rows
+        places = (*range(start, len(rows)), *range(min(start, len(rows))))
+        return next((index for index in places if rows[index].is_open), self._list.cursor)
+
+    def _open_page(self, cursor: int) -> None:
+        """Go to what is to be read first on that row's page: a doubt, or else a finding."""
+        rows = self._list.rows
+        self._list.show(rows, cursor)
+        waiting = [index for index in self._list.page if rows[index].is_open]
+        doubts = (index for index in waiting if rows[index].is_doubtful)
+        finds = (index for index in waiting if answer_of(rows[index])[1])
+        self._show(self.form, next(doubts, next(finds, cursor)))
+
+    # Which note is shown
+
+    def _start(self) -> None:
+        self._menu.show(self.app.project.reviewer)
+        self._arrive(self.queue.start())
+
+    def _arrive(self, sheet: Sheet | None, task_id: int | None = None) -> None:
+        """Show the note that a key has led to, on this task or else where reading starts."""
+        self._set_correcting(False)
+        self._appeared, self._overview_due, self._refill_due = {}, True, True
+        self.form = form = sheet and self.app.project.form(sheet, self.form)
+        ids = [row.task.id for row in form.rows] if form else []
+        sought = task_id or self.queue.order.task_id
+        self._arrived_by = None if sought else self.app.keyboard.current
+        if not form or sought in ids:
+            self._show(form, ids.index(sought) if form and sought else 0)
+        else:
+            self._list.show(form.rows, 0)
+            self._open_page(self._next_open(0))
+        self._arrange()
+
+    def _reread(self) -> None:
+        """Show what has come by itself. Nothing does while the user picks the right label."""
+        old, sheet = self.form, self.queue.current()
+        if not (old and sheet):
+            self._arrive(sheet)
+        elif old.note.id != sheet.note.id:
+            self._arrive(self.queue.return_to(sheet.note.id))
+            self._notice("That note was dealt with elsewhere. This is the next.")
+        elif [row.task.id for row in old.rows] != [row.task.id for row in sheet.rows]:
+            self._arrive(sheet, self._chosen.id)
+            self._notice("The questions have changed.")
+        elif not self._correcting:
+            self._update(old, self.app.project.form(sheet, old))
+
+    def _update(self, old: NoteForm, new: NoteForm) -> None:
+        if old == new:
+            return
+        pairs = [(old.rows[index], new.rows[index]) for index in self._list.page]
+        self._show(new, self._list.cursor)
+        if any(with_review_of(row.note, was.note) != was.note for was, row in pairs):
+            self._notice("This note has just been answered elsewhere.")
+        elif came := [row.task.id for was, row in pairs if row.is_open and row.shown != was.shown]:
+            self._notice("", came)
+            self._open_late()
+
+    def _open_late(self) -> None:
+        """Go to a doubt that came after its note, unless the user has begun on that note."""
+        cursor = self._list.cursor
+        is_untouched = (
+            self._arrived_by is self.app.keyboard.current and self._card.body.is_untouched
+        )
+        if self.form and is_untouched:
+            self._open_page(cursor)
+        if self._list.cursor != cursor:
+            self._arrived_by = None
+            self._notice("")
+
+    def _notice(self, words: str, task_ids: Collection[int | None] = (None,)) -> None:
+        """Hold back verdicts on these tasks, or on all, until the user can have seen the change."""
+        self._appeared |= dict.fromkeys(task_ids, now())
+        if words:
+            self._say(words, "bold $warning")
+
+    # Drawing
+
+    def _show(self, form: NoteForm | None, cursor: int) -> None:
+        self.form, rows = form, form.rows if form else []
+        self._list.show(rows, max(min(cursor, len(rows) - 1), 0))
+        if self.has_class("-empty") != (form is None):
+            self.set_class(form is None, "-empty")
+            self.refresh_bindings()
+        if not (form and (row := self.row)):
+            alone = bool(self.queue.alone)
+            self._card.show_message(*messages.nothing_to_review(self._counts, alone=alone))
+            self._bar.clear()
+            return
+        note, offered = row.note, row.candidates
+        others = (rows[index] for index in self._list.page if rows[index].applies)
+        marks = replace(
+            marks_of(row.evidence, row.task.id),
+            mentions=tuple(span for one in offered for span in one.spans),
+            others=tuple(span for one in others for span in one.evidence.deciding),
+        )
+        self._card.show_note(row.latest or note, marks=marks)
+        give, shown = partial(self._give, form, row), row.shown if row.applies else None
+        self._bar.show(row.task.task, note.text, give, shown, [one.answer for one in offered])
+        votes = [] if row.later else self.app.project.votes(note.id, row.task.id)
+        self._question.show(row, votes, self._bar.key_of(row.later) if row.later else "")
+
+    def _arrange(self) -> None:
+        """The form goes under the note only where the window is narrow and the form is short."""
+        (width, height), rows = self.size, self._list.rows
+        is_enlarged = self.has_class("-enlarged")
+        spare = max(height - height // 2 - _AROUND_THE_NOTE, 1)
+        is_short = not self.has_class("-wide") and lines_for(rows, 1) <= spare
+        is_stacked = is_enlarged or is_short or width < _SLIM_COLUMNS
+        self._list.limit(1 if is_enlarged else max(spare, height // 5) if is_stacked else None)
+        for name, holds in (
+            ("-stacked", is_stacked),
+            ("-cramped", height < _CRAMPED_LINES),
+            ("-roomy", not is_stacked and lines_for(rows, 2) + _BESIDE_SOURCES <= height),
+        ):
+            if self.has_class(name) != holds:
+                self.set_class(holds, name)
+
+    def _say(self, words: Content | str, style: str = "") -> None:
+        said = line(words, style=style) if isinstance(words, str) else words
+        self._message.update(said, layout=False)
+
+    def _set_correcting(self, correcting: bool) -> None:
+        if correcting != self._correcting:
+            self._correcting = correcting
+            self.refresh_bindings()
+
+    def _read_overview_if_due(self) -> None:
+        if self._refill_due and self.is_active:
+            self._refill_due = not self.queue.refill()
+        if self._overview_due and self.is_active:
+            self._overview_due, task_id = False, self._chosen.id
+            self._goal.reload(task_id)
+            job = partial(Overview.read, task_id=task_id, order=self.queue.order)
+            self.app.fetch(job, self._show_overview)
+
+    def _show_overview(self, overview: Overview) -> None:
+        is_first, self._counts = self._counts is None, overview.counts
+        if is_first and not overview.counts["reviewed"]:
+            self._demo.display = self.app.project.path == paths.demo_project()
+        self._status.show_counts(overview.counts, messages.ORDER_NAMES[self.queue.order.kind])
+        for name, holds in (("-sourced", bool(overview.sources)), ("-aimed", overview.has_goal)):
+            if self.has_class(name) != holds:
+                self.set_class(holds, name)
+        self._sources.show_sources(overview.sources)
+        self._trust.show_sources(overview.sources)
+        self._finds.display = bool(overview.finds)
+        self._finds.update(overview.finds, layout=False)
+        if self.form is None:
+            self._show(None, 0)
+
+    # The other keys
 
     def action_order(self) -> None:
-        following = self.app.project.run(review_order.after, self.queue.order)
-        self.app.write(lambda: self._reorder(following))
+        self.app.write(partial(self._reorder, self.app.project.order_after(self.queue.order)))
 
     def action_likeliest(self) -> None:
-        project, task_id = self.project, self.chosen.id
-        if not project.task.labels:
-            self.say("These notes share no labels to look for.")
+        chosen = self._chosen
+        if not chosen.task.labels:
+            self._say("These notes share no labels to look for.")
             return
 
         def picked(label: int | None) -> None:
             if label is not None:
-                order = ReviewOrder("likeliest", task_id, label)
-                self.app.write(lambda: self._reorder(order))
+                self.app.write(partial(self._reorder, ReviewOrder("likeliest", chosen.id, label)))
 
-        title = f"Likeliest first: {project.task.question}"
-        first = project.run(ordering.sought_label) or 0
-        self.app.push_screen(LabelPicker(project.task.labels, title, first), picked)
+        first = self.app.project.of_task(chosen.id).sought_label() or 0
+        title = f"Likeliest first: {chosen.task.question}"
+        self.app.push_screen(LabelPicker(chosen.task.labels, title, first), picked)
+
+    def _reorder(self, order: ReviewOrder) -> None:
+        def sorted_anew() -> None:
+            self._arrive(self.queue.current())
+            self._say(f"Reviewing {messages.ORDER_NAMES[order.kind]}.")
+
+        self.queue.reorder(order, sorted_anew)
+        self._say("Sorting…")
 
     def action_alone(self) -> None:
-        self.app.write(self._work_on)
+        def work_on(task: NamedTask) -> None:
+            self._arrive(self.queue.work_on(None if self.queue.alone else task.id), task.id)
+            self._say(f"Working on {name_of(task).plain if self.queue.alone else 'all questions'}.")
+            self.refresh_bindings()
+
+        if self.app.project.covers_several:
+            self.app.write(partial(work_on, self._chosen))
 
     async def action_reviewer(self) -> None:
         await change_reviewer(self.app, self._start)
@@ -170,8 +569,8 @@ class ReviewScreen(VerdictPage):
         from robust_icl_tui.tui.patient.screen import PatientScreen
 
         if self.note:
-            self.set_correcting(False)
-            self.app.push_screen(PatientScreen(self.note, self.chosen.id))
+            self._set_correcting(False)
+            self.app.push_screen(PatientScreen(self.note, self._chosen.id))
 
     def action_predict_all(self) -> None:
         activity = self.app.activity
@@ -180,77 +579,23 @@ class ReviewScreen(VerdictPage):
             return
         activity.predicting_all, activity.run = not activity.predicting_all, None
         self.app.assistant.predict_all(activity.predicting_all)
-        self.say(_PREDICTING if activity.predicting_all else "Stopped. What is done is kept.")
+        self._say(_PREDICTING if activity.predicting_all else "Stopped. What is done is kept.")
         self.show_activity()
 
     def action_enlarge(self) -> None:
         self.toggle_class("-enlarged")
+        self._arrange()
 
     def action_open(self, key: str) -> None:
-        if self.correcting:
+        if self._correcting:
             self.action_back()
-        place = DESTINATIONS[key]
-        self.app.push_screen(place.screen(self.project if place.of_task else self.app.project))
+        place, project = DESTINATIONS[key], self.app.project
+        self.app.push_screen(
+            place.screen(project.of_task(self._chosen.id) if place.of_task else project)
+        )
 
-    def on_table_clicked(self) -> None:
-        self.action_open("s")
 
-    def on_click(self, event: events.Click) -> None:
-        if event.widget is self._trouble:
-            self.app.action_retry()
-        elif event.widget is self._trust:
-            self.action_open("s")
-        elif event.widget is self.view.suggestion:
-            self.action_why()
-
-    def _start(self) -> None:
-        name = self.app.project.run(reviewers.current)
-        self._title.set_aside(keyed("i", line(name, 20, "$muted")))
-        self.arrive(self.queue.start())
-
-    def _work_on(self) -> None:
-        task = self.chosen
-        self.arrive(self.queue.work_on(None if self.queue.alone else task.id), task.id)
-        self.say(f"Working on {name_of(task).plain if self.queue.alone else 'all questions'}.")
-
-    def _reorder(self, order: ReviewOrder) -> None:
-        self.queue.reorder(order, self._reordered)
-        self.say("Sorting…")
-        self.shown()
-
-    def _reordered(self) -> None:
-        self.arrive(self.queue.current())
-        self.say(f"Reviewing {ORDER_NAMES[self.queue.order.kind]}.")
-
-    def _read_overview_if_due(self) -> None:
-        if self._refill_due and self.is_active:
-            self._refill_due = not self.queue.refill()
-        if not (self._overview_due and self.is_active):
-            return
-        self._overview_due = False
-        self._goal.reload(self.chosen.id)
-        self.app.read(TaskOverview.reading(self.chosen.id), self._show_overview)
-        if self.queue.order.task_id:
-            self.app.read(reading_finds(self.queue.order), self._show_finds)
-        else:
-            self._finds.display = False
-
-    def _show_overview(self, overview: TaskOverview) -> None:
-        had_counts, self._counts = self._counts, overview.counts
-        self._status.show_counts(overview.counts)
-        self.set_class(bool(overview.sources), "-sourced")
-        self.set_class(overview.has_goal, "-aimed")
-        self._sources.show_sources(overview.sources)
-        self._trust.show_sources(overview.sources)
-        if self.note is None and had_counts != overview.counts:
-            self.shown()
-
-    def _show_finds(self, news: tuple[ReviewOrder, Found]) -> None:
-        order, found = news
-        if order == self.queue.order and order.task_id:
-            task = self.app.project.run(tasks.lookup, order.task_id)
-            sought = f"{name_of(task).plain} = " * self.app.project.covers_several
-            self._finds.display = True
-            self._finds.update(
-                describe_finds(sought + task.task.names[order.label], found), layout=False
-            )
+def _no_of(row: FormRow) -> int | None:
+    """The label that denies a finding, unless it would be a yes, as to "Is it normal?"."""
+    task = row.task.task
+    return None if task.negative == task.find("yes") else task.negative

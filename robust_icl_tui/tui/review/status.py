@@ -1,6 +1,7 @@
-"""The status line: the model, its device, what is being done, and how far the review has come."""
+"""The lines at the foot of Review: what the model is doing, and how far the review has come."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from textual.content import Content
@@ -10,15 +11,42 @@ from textual.widgets import Static
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.tui.activity import Activity
 from robust_icl_tui.tui.text import line, meter, plain
+from robust_icl_tui.tui.widgets.answers import name_of
 from robust_icl_tui.tui.widgets.chips import keyed
 from robust_icl_tui.workflow.assistant import PredictingAll, Working
 from robust_icl_tui.workflow.lookups import Status
+from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.review_order import ReviewOrder
+from robust_icl_tui.workflow.sources import Source
 
-_PLAIN_WORDS = {
-    "Calibrating a prompt": "Preparing the model",
-    "Testing the committee": "Testing the model",
-    "Voting": "Reading the note",
-}
+
+@dataclass(frozen=True)
+class Overview:
+    """Of a whole task. It takes longer to read as the project grows."""
+
+    counts: dict[Status, int]
+    sources: list[Source]
+    has_goal: bool
+    finds: Content
+    """How the search for one label goes, while its likeliest notes come first."""
+
+    @classmethod
+    def read(cls, project: Project, task_id: int, order: ReviewOrder) -> "Overview":
+        own = project.of_task(task_id)
+        finds = _finds(project.of_task(order.task_id), order.label) if order.task_id else Content()
+        return cls(own.counts(), own.sources(), project.has_goal(), finds)
+
+
+def _finds(project: Project, label: int) -> Content:
+    found = project.found(label)
+    since = f" · none in the last {found.since_last:,}" * bool(found.found and found.since_last)
+    return Content.assemble(
+        ("Looking for ", "$muted"),
+        line(f"{name_of(project.named_task).plain} = {project.task.names[label]}", 32),
+        ": ",
+        (f"{found.found:,} found", "bold $accent"),
+        f" in {found.read:,} read{since}",
+    )
 
 
 def duration(seconds: float) -> str:
@@ -41,7 +69,7 @@ def doing(activity: Activity) -> Content:
 
 
 def _step(work: Working) -> Content:
-    words = _PLAIN_WORDS.get(work.doing, work.doing)
+    words = work.doing
     if work.total > 1:
         return line(f"{words} {work.done:,}/{work.total:,}")
     return line(f"{words}…" if words else "Ready")
@@ -70,16 +98,20 @@ class Trouble(Static):
         if isinstance(error, RobustIclError):
             words = f"{error.title}. {error}"
         elif not installed:
-            words = "The model is not installed. You can still label by hand, and export."
+            words = "The model is not installed. You can still answer by hand, and export."
         if words or self.display:
             self.display = bool(words)
             self.update(Content.assemble(keyed("F5", "Try again"), " ✗ ", plain(words)))
+
+    def on_click(self) -> None:
+        self.app.simulate_key("f5")
 
 
 class StatusLine(Widget):
     DEFAULT_CSS = "StatusLine { height: 1; padding: 0 1; color: $muted; text-wrap: nowrap; }"
 
     _model = _doing = Content()
+    _order = ""
     _counts: Mapping[Status, int] = {}
 
     def show_activity(self, model: str, activity: Activity | None) -> None:
@@ -89,16 +121,17 @@ class StatusLine(Widget):
         self._doing = doing(activity) if activity else Content("Not installed")
         self.refresh()
 
-    def show_counts(self, counts: Mapping[Status, int]) -> None:
-        self._counts = counts
+    def show_counts(self, counts: Mapping[Status, int], order: str) -> None:
+        self._counts, self._order = counts, order
         self.refresh()
 
     def render(self) -> Content:
         width, total = self.size.width, sum(self._counts.values())
         counts = f"{self._counts['reviewed']:,} of {total:,} reviewed" if total else ""
         if total and width > 110:
-            others: tuple[Status, ...] = ("accepted", "predicted", "pending", "failed")
+            others: tuple[Status, ...] = ("accepted", "predicted", "failed")
             counts += "".join(f" · {self._counts[s]:,} {s}" for s in others if self._counts[s])
+            counts += f" · {self._order}"
         room = width - len(counts) - 2
         spare = room - self._doing.cell_length - 3
         model = self._model.truncate(spare, ellipsis=True) + " · " if spare >= 12 else Content()

@@ -59,21 +59,24 @@ class TrustLine(Widget):
         self._sources = by_trust(sources)
         self.refresh()
 
+    def on_click(self) -> None:
+        self.app.simulate_key("s")
+
     def render(self) -> Content:
         """Names are shortened before any source is left out."""
-        each = (self.size.width - len("Trust")) // max(len(self._sources), 1) - len("  ✓  99%")
+        title = "Sources seem right:"
+        each = (self.size.width - len(title)) // max(len(self._sources), 1) - len("   99%")
         entries = [
-            Content.assemble(
-                "  ",
-                _SIGNS[one.verdict],
-                " ",
-                line(one.name, max(each, 8)),
-                f" {percent(one.trust)}",
-            )
+            Content.assemble("  ", line(one.name, max(each, 8)), " ", _share(one))
             for one in self._sources
         ]
-        words = Content.assemble(("Trust", "$muted"), *entries)
+        words = Content.assemble((title, "$muted"), *entries)
         return words.truncate(self.size.width, ellipsis=True)
+
+
+def _share(source: Source) -> Content:
+    unknown = "excluded" if source.verdict == "excluded" else "not known" * (source.trust is None)
+    return Content(unknown or percent(source.trust)).stylize(_SIGNS[source.verdict][1])
 
 
 class SourcesPanel(Table):
@@ -83,11 +86,11 @@ class SourcesPanel(Table):
         columns = (
             Column("Source"),
             Column("", 11, needs=40),
-            Column("Trust", 5, right=True),
+            Column("Seem right", 10, right=True),
         )
         super().__init__(columns, self._cells, has_cursor=False)
         self.sources: list[Source] = []
-        self.border_title = "Sources"
+        self.border_title = "Examples, by where they came from"
 
     def show_sources(self, sources: Sequence[Source]) -> None:
         ranked = by_trust(sources)
@@ -95,14 +98,15 @@ class SourcesPanel(Table):
             return
         self.sources = ranked
         self.border_subtitle = f"{len(sources)} in all" if len(sources) > _ALWAYS_FIT else ""
+        self.styles.height = min(len(sources), _ALWAYS_FIT) + 3
         self.show(len(sources))
 
     def _cells(self, wanted: range) -> list[Row]:
         return [
             (
-                Content.assemble(_SIGNS[source.verdict], " ", line(source.name)),
+                line(source.name),
                 interval(source, 11),
-                percent(source.trust),
+                _share(source),
             )
             for source in map(self.sources.__getitem__, wanted)
         ]

@@ -9,14 +9,15 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from robust_icl_tui.tui.review.reasons import is_guess
+from robust_icl_tui.codebook.answers import Answer, Candidate
 from robust_icl_tui.tui.text import chance, line
+from robust_icl_tui.tui.widgets.answers import quoted, said
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow import evidence, explaining, sources
 from robust_icl_tui.workflow.evidence import VoterRecord
 from robust_icl_tui.workflow.explaining import PromptVote
+from robust_icl_tui.workflow.form import FormRow
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
 
@@ -52,8 +53,8 @@ class WhyScreen(Page[None]):
     def __init__(self, project: Project, note: Note) -> None:
         super().__init__()
         self._project, self._note = project, note
-        self._names = self._project.task.answers(note.text)
-        self._votes = self._project.run(explaining.explain, note)
+        self._shown, self._explained = FormRow(project.named_task, note), project.explain(note)
+        self._votes = self._explained.votes
         self._table = Table(_COLUMNS, self._rows)
         self._words = Static()
         self._examples = VerticalScroll(self._words, id="examples", classes="panel")
@@ -99,12 +100,11 @@ class WhyScreen(Page[None]):
             self._examples.scroll_page_down(animate=False)
 
     def _summary(self) -> Content:
-        note, run = self._note, self._project.run
-        name = "" if note.suggestion is None else self._names[note.suggestion]
-        words = f"is suggested, {chance(note.confidence)} confident."
-        if is_guess(note):
+        row, note, weighing = self._shown, self._note, self._explained.weighing
+        words = f"is suggested, {chance(row.confidence)} confident."
+        if row.confidence is None:
             words = "is a rough guess, from one prompt."
-        elif self._votes and (weighing := run(sources.weighing)):
+        elif self._votes and weighing:
             words += f" The committee carries {1 - weighing.voter_share:.0%} of the result."
             if weighing.texts:
                 words += (
@@ -112,25 +112,46 @@ class WhyScreen(Page[None]):
                     f"{weighing.committee_right:.0%}, and the other voters on "
                     f"{weighing.voter_right:.0%}."
                 )
-        records = {one.name: one for one in run(evidence.voter_records)}
-        voters = [self._voter(*said, records.get(said[0])) for said in note.voter_labels.items()]
-        heading = Content.assemble(line(name, 80, "bold $primary"), " ", line(words))
+        firsts = [*map(Answer, note.voter_labels.values()), *(one.answer for one in self._votes)]
+        if firsts and note.suggested not in firsts and not note.candidates:
+            words += (
+                " No voter put it first. It comes out best once all their chances are added up, "
+                "with how common each answer has been."
+            )
+        heading = Content.assemble(
+            line(said(row, note.suggested), 80, "bold $primary"), " ", line(words)
+        )
+        if note.candidates:
+            return Content("\n").join([heading, *map(self._candidate, note.candidates)])
+        records = {one.name: one for one in self._explained.voters}
+        voters = [self._voter(*one, records.get(one[0])) for one in note.voter_labels.items()]
         return Content("\n").join([heading, *voters])
 
+    def _candidate(self, one: Candidate) -> Content:
+        words = quoted(self._note.text.body, one.spans[0], 46) if len(one.spans) == 1 else Content()
+        return Content.assemble(
+            self._sign(one.answer),
+            line(said(self._shown, one.answer)).truncate(16, ellipsis=True, pad=True),
+            f"{chance(one.probability):>4}  ",
+            words,
+            line(one.remark, style="$muted").pad_left(bool(words)),
+        )
+
     def _voter(self, name: str, label: int, record: VoterRecord | None) -> Content:
-        facts, width = "", min(max(map(len, self._names)), 24)
+        names = self._project.task.answers(self._note.text)
+        facts, width = "", min(max(map(len, names)), 24)
         if record:
             facts = f"  weight {record.share:.0%}"
             facts += "" if record.right is None else f", right on {record.right:.0%} of reviews"
         return Content.assemble(
             line(name.capitalize()).truncate(14, pad=True),
-            self._sign(label),
-            line(self._names[label]).truncate(width, ellipsis=True, pad=True),
+            self._sign(Answer(label)),
+            line(names[label]).truncate(width, ellipsis=True, pad=True),
             (facts, "$muted"),
         )
 
-    def _sign(self, label: int) -> tuple[str, str]:
-        return ("● ", "$primary") if label == self._note.suggestion else ("○ ", "$muted")
+    def _sign(self, answer: Answer) -> tuple[str, str]:
+        return ("● ", "$primary") if answer == self._note.suggested else ("○ ", "$muted")
 
     def _rows(self, wanted: range) -> list[Row]:
         return [self._row(index, self._votes[index]) for index in wanted]
@@ -139,7 +160,7 @@ class WhyScreen(Page[None]):
         drawn = Counter(example.source or _REVIEWS for example in vote.examples)
         return (
             str(index + 1),
-            Content.assemble(self._sign(vote.label), line(self._names[vote.label])),
+            Content.assemble(self._sign(vote.answer), line(said(self._shown, vote.answer))),
             chance(vote.probability),
             line(", ".join(f"{name} ({n})" for name, n in drawn.most_common()) or "none"),
         )

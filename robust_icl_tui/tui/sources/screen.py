@@ -16,8 +16,6 @@ from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.tui.widgets.task_choice import TASK_KEY, about_task, choose_task, has_several
-from robust_icl_tui.workflow import lookups, sources
-from robust_icl_tui.workflow.codebook.tasks import for_task, lookup
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.sources import Source
 
@@ -38,7 +36,9 @@ _COLUMNS = (
 class SourcesScreen(Page[None]):
     HELP = """Trust is the share of a source's labels that seem right, and the truth should lie in
     its interval nine times in ten. It is read from how well the source agrees with similar texts,
-    the model and your reviews. A pull is one vote made with the source's examples."""
+    the model and your reviews. A pull is one vote made with the source's examples, and its reward
+    is whether your review agreed. UCB is that reward plus a bonus for sources seldom tried: of the
+    sources with believed examples, the one with the highest is tried next."""
     CSS = """
     SourcesScreen Table { height: auto; min-height: 4; max-height: 33%; }
     SourcesScreen #advice { height: 6; }
@@ -79,13 +79,11 @@ class SourcesScreen(Page[None]):
         about = "Where the examples came from, and how far to trust each"
         self.query_one(TitleBar).describe(about_task(self._project) + about)
         task_id = self._task_id
-        self.app.read(
-            for_task(task_id, lambda own: (task_id, sources.list_sources(own))), self._show
-        )
+        self.app.fetch(lambda own: (task_id, own.of_task(task_id).sources()), self._show)
 
     @property
     def _task_id(self) -> int:
-        return self._project.run(lookup, self._project.task_name).id
+        return self._project.named_task.id
 
     async def action_task(self) -> None:
         await choose_task(self.app, self._project, self._show_task)
@@ -116,7 +114,7 @@ class SourcesScreen(Page[None]):
         )
         mistakes = (line(f"• {words}") for words in source.confusions)
         self._words.update(Content("\n").join((plain(source.advice), *mistakes)))
-        history = self._project.run(lookups.trust_history, source.id)
+        history = self._project.trust_history(source.id)
         for plot in self._plots:
             plot.show(history)
 
@@ -138,7 +136,7 @@ class SourcesScreen(Page[None]):
             return
 
         def save() -> None:
-            self._project.run(sources.set_excluded, source.id, excluded)
+            (self._project.exclude if excluded else self._project.include)(source.name)
             self.app.project_changed()
 
         def decided(agreed: bool | None) -> None:

@@ -1,10 +1,11 @@
-"""A note of any length, which scrolls and can be searched."""
+"""A note of any length with its marks, which scrolls and can be searched."""
 
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from typing import ClassVar
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from rich.cells import cell_len
 from rich.style import Style
@@ -23,11 +24,59 @@ from robust_icl_tui.tui.keyboard import now
 from robust_icl_tui.tui.text import visible
 from robust_icl_tui.tui.widgets.dialogs import Field
 from robust_icl_tui.tui.widgets.lines import LazyLines
-from robust_icl_tui.tui.widgets.marks import Marks, Span, offsets
 
+Span = tuple[int, int]
 _WIDEST = 110  # longer lines are hard to read
-_UNMARKED = Marks()
 _LEGIBLE = Size(16, 2)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Each span is in characters of the text's body."""
+
+    evidence: tuple[Span, ...] = ()
+    """Best first."""
+    quotes: tuple[Span, ...] = ()
+    """The few words of it that decided."""
+    mentions: tuple[Span, ...] = ()
+    """The other values that are offered."""
+    terms: tuple[Span, ...] = ()
+    denied_terms: tuple[Span, ...] = ()
+    others: tuple[Span, ...] = ()
+    """What decided the note's other tasks."""
+    parts: tuple[Span, ...] = ()
+    """The part that decided, in a note that was read in parts."""
+    task_id: int = 0
+
+    @property
+    def stops(self) -> list[Span]:
+        """The places to step through: the evidence, and then whatever else speaks of the matter."""
+        rest = (*self.mentions, *sorted((*self.terms, *self.denied_terms)))
+        apart = (one for one in rest if not any(a <= one[0] < b for a, b in self.evidence))
+        return [*self.evidence, *apart]
+
+    def placed(self, body: str) -> "Marks":
+        """In characters of `visible(body)`."""
+        kinds = {name: spans for name, spans in vars(self).items() if isinstance(spans, tuple)}
+        moved = offsets(body, (at for spans in kinds.values() for span in spans for at in span))
+        placed: dict[str, Any] = {
+            name: tuple((moved[start], moved[end]) for start, end in spans)
+            for name, spans in kinds.items()
+        }
+        return replace(self, **placed)
+
+
+_UNMARKED = Marks()
+
+
+def offsets(body: str, wanted: Iterable[int]) -> dict[int, int]:
+    """Where each offset lies once the body's control characters are written out."""
+    moved, start, length = {}, 0, 0
+    for offset in sorted(set(wanted)):
+        end = offset + (body[offset - 1 : offset + 1] == "\r\n")
+        length += len(visible(body[start:end]))
+        moved[offset], start = length, end
+    return moved
 
 
 def wrap(text: str, width: int) -> list[Span]:
@@ -50,14 +99,14 @@ class NoteText(LazyLines, can_focus=True):
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         f"note--{kind}"
-        for kind in ("name", "match", "current", "deciding", "nearest", "faint", "term", "denied")
+        for kind in ("name", "match", "current", "quote", "deciding", "other", "term", "denied")
     }
     DEFAULT_CSS = """
     NoteText {
         & > .note--name { color: $primary; text-style: bold; }
-        & > .note--deciding { background: $accent 35%; }
-        & > .note--nearest { background: $primary 22%; }
-        & > .note--faint { background: $accent 12%; }
+        & > .note--quote { background: $accent; color: $background; text-style: bold; }
+        & > .note--deciding { background: $accent 25%; }
+        & > .note--other { background: $primary 28%; }
         & > .note--term { text-style: bold underline; }
         & > .note--denied { text-style: underline; }
         & > .note--match { background: $secondary 45%; text-style: underline; }
@@ -75,11 +124,12 @@ class NoteText(LazyLines, can_focus=True):
         self.current = 0
         self._names: list[Span] = []
         self.marks = _UNMARKED
-        self.sentence = 0
-        """The place in `marks.evidence` of the one that stands out."""
+        self.stop: int | None = None
+        """The place in `marks.stops` of the one that stands out."""
         self._lines: list[Span] = []
         self._width = 0
         self._style = Style()
+        self._deciding: Span | None = None
         self._opening = False
         self._opened_at = 0
         self._reported = (0, 0)
@@ -119,23 +169,24 @@ class NoteText(LazyLines, can_focus=True):
         if text.choices:
             listed = (f"{number}. {visible(one)}" for number, one in enumerate(text.choices, 1))
             self.text = "\n".join((self.text, "", *listed))
-        self.marks, self.sentence, self._opening = marks.placed(text.body), 0, True
+        self.marks, self._opening = marks.placed(text.body), True
+        self.stop = 0 if marks.evidence else None
         self._lay_out()
 
     def mark(self, text: Text, marks: Marks) -> None:
         """Go to the evidence, unless it changed by itself while the user scrolled or searched."""
         old, self.marks = self.marks, marks.placed(text.body)
         turned = old.task_id != marks.task_id
-        if turned or (old.evidence, old.part) != (self.marks.evidence, self.marks.part):
-            self.sentence = 0
+        if turned or (old.stops, old.parts) != (self.marks.stops, self.marks.parts):
+            self.stop = 0 if marks.evidence else None
             if turned or self.is_untouched:
                 self._open_at_evidence()
         self.refresh()
 
-    def step_evidence(self, by: int) -> None:
-        if self.marks.evidence:
-            self.sentence = (self.sentence + by) % len(self.marks.evidence)
-            self._reveal(self.marks.evidence[self.sentence])
+    def step_evidence(self) -> None:
+        if stops := self.marks.stops:
+            self.stop = 0 if self.stop is None else (self.stop + 1) % len(stops)
+            self._reveal(stops[self.stop])
             self.refresh()
 
     def find(self, sought: str, start: int = 0) -> None:
@@ -158,6 +209,7 @@ class NoteText(LazyLines, can_focus=True):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._style = self.rich_style  # it is worked out anew each time it is read
+        self._deciding = self.deciding
         if self._width > self.scrollable_content_region.width > 0:  # no letter may be cut off
             self.call_later(self._lay_out)
         if self.screen.is_active:
@@ -180,7 +232,7 @@ class NoteText(LazyLines, can_focus=True):
                 words.stylize(style, max(first - start, 0), last - start)
         gutter = " "
         if (deciding := self._deciding) and deciding[0] < end and start < deciding[1]:
-            gutter = "┆" if self.marks.nearest_miss else "▎"
+            gutter = "▎"
         words = RichText.assemble((gutter, self.get_component_rich_style("note--name")), words)
         strip = Strip(words.render(self.app.console)).apply_style(self._style)
         return strip.adjust_cell_length(self.size.width, self._style)
@@ -201,19 +253,21 @@ class NoteText(LazyLines, can_focus=True):
         return min(self.size.width - 2, self.scrollable_content_region.width or _WIDEST)
 
     @property
-    def _deciding(self) -> Span | None:
-        return self.marks.evidence[self.sentence] if self.marks.evidence else self.marks.part
+    def deciding(self) -> Span | None:
+        return (
+            next(iter(self.marks.parts), None) if self.stop is None else self.marks.stops[self.stop]
+        )
 
     def _marked(self, start: int, end: int) -> Iterator[tuple[Span, str]]:
         """At least all that touches this stretch of the text. Later ones are drawn on top."""
         marks = self.marks
         yield from ((span, "name") for span in self._names)
-        faint = marks.other_evidence + (() if marks.nearest_miss else marks.evidence)
-        yield from ((span, "faint") for span in faint)
-        if marks.evidence:
-            yield marks.evidence[self.sentence], "nearest" if marks.nearest_miss else "deciding"
-        yield from ((span, "term") for span in marks.terms)
+        yield from ((span, "other") for span in marks.others)
+        if self._deciding and self.stop is not None:
+            yield self._deciding, "deciding"
+        yield from ((span, "term") for span in (*marks.terms, *marks.mentions))
         yield from ((span, "denied") for span in marks.denied_terms)
+        yield from ((span, "quote") for span in marks.quotes)
         near = max(bisect_right(self.matches, (start, 0)) - 1, 0)
         for index in range(near, bisect_right(self.matches, (end, 0))):
             yield self.matches[index], "current" if index == self.current else "match"
@@ -225,8 +279,9 @@ class NoteText(LazyLines, can_focus=True):
             self.set_top(first - max(height - (last - first), 0) // 3)
 
     def _open_at_evidence(self) -> None:
-        if self._deciding and not self._opening:
-            self._reveal(self._deciding)
+        """A long sentence may not fit, and its deciding words must."""
+        for span in () if self._opening else filter(None, (self.deciding, *self.marks.quotes[:1])):
+            self._reveal(span)
         self._opened_at = self.scroll_offset.y
 
     def _line_at(self, offset: int) -> int:
@@ -287,7 +342,7 @@ class NoteView(Vertical):
         self._shown, self._marks = (text, identity), marks
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action == "search" or self.has_class("-searching")
+        return action not in ("step", "close_search") or self.has_class("-searching")
 
     def action_search(self) -> None:
         self.add_class("-searching")
@@ -302,6 +357,10 @@ class NoteView(Vertical):
             self._field.can_focus = False
             self.remove_class("-searching")
             self.body.find("")
+
+    def action_read_on(self) -> None:
+        body = self.body
+        body.set_top(0 if body.is_vertical_scroll_end else body.scroll_offset.y + body.page)
 
     def action_step(self, by: int) -> None:
         self.body.step(by)

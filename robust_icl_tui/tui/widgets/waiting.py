@@ -7,7 +7,6 @@ from textual.widgets import Static
 
 from robust_icl_tui.tui.widgets.dialogs import box
 from robust_icl_tui.tui.widgets.frame import Dialog
-from robust_icl_tui.workflow.browsing import is_held
 
 PATIENCE_SECONDS = 0.3
 """The assistant's own writes are over sooner, and are not worth a box."""
@@ -32,7 +31,7 @@ class Waiting(Dialog[bool]):
         self.set_interval(_POLL_SECONDS, self._poll)
 
     def _poll(self) -> None:
-        if self.app.project.run(is_held, 0):
+        if self.app.project.is_held(0):
             self._held_at = time.monotonic()
         elif self.is_active and time.monotonic() > self._held_at + SETTLE_SECONDS:
             self.dismiss(True)

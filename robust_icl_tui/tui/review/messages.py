@@ -4,60 +4,65 @@ from collections.abc import Collection, Mapping
 
 from textual.content import Content
 
-from robust_icl_tui.codebook.named_task import all_clear_label
 from robust_icl_tui.tui.text import line
-from robust_icl_tui.tui.widgets.answers import is_finding, name_of
+from robust_icl_tui.tui.widgets.answers import is_finding, name_of, said
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow
 from robust_icl_tui.workflow.lookups import Status
+from robust_icl_tui.workflow.review_order import OrderKind
+
+ORDER_NAMES: dict[OrderKind, str] = {
+    "import": "in import order",
+    "least-sure": "least sure first",
+    "patient": "patient by patient",
+    "useful": "most useful first",
+    "goal": "towards the goal",
+    "likeliest": "likeliest first",
+}
+HINT = "If all is right, press c. To change an answer, go to it and press a number."
+DEMO = (
+    "This is a demo, on made-up notes. The app has filled in a form from the note, and shows the "
+    "words behind each answer. It learns from your corrections.\n"
+    "Press ↓ to go to an answer, w if it is wrong, and c when all are correct."
+)
 
 
 def about(sheet: Sheet, sign: str, words: Content | str, colour: str = "") -> Content:
     return Content.assemble((f"{sign} ", colour), line(sheet.note.key, 24), ": ", words)
 
 
-def answer(row: SheetRow) -> str:
-    return reviewing.describe_answer(row.task.task, row.note.text, row.note.review_label)
-
-
-def saved(seen: Sheet, now: Sheet, task_ids: Collection[int], *, named: bool) -> Content:
-    """`named` is for a project with several tasks."""
-    before = {row.task.id: row.note for row in seen.rows}
+def saved(seen: Sheet, now: Sheet, task_ids: Collection[int]) -> Content:
     rows = [row for row in now.rows if row.task.id in task_ids]
     if len(rows) != 1:
         found = [row for row in rows if is_finding(row.task.task, row.note.review_label)]
-        names = ", ".join(name_of(row.task).plain + _unless_yes(row) for row in found)
+        names = ", ".join(f"{name_of(row.task).plain} {_answer(row)}" for row in found)
         words = Content(f"{count(len(rows), 'answer')} saved") + line(names and f". Found: {names}")
         return about(now, "✓", words, "$success")
     [row] = rows
-    was, words = before[row.task.id], line(answer(row), 40, "bold")
-    if named:
+    was = next(one.note for one in seen.rows if one.task.id == row.task.id)
+    words = line(_answer(row), 40, "bold")
+    if len(now.rows) > 1:
         words = name_of(row.task).truncate(40, ellipsis=True) + " " + words
     sign, colour = "✓", "$success"
-    if was.suggestion not in (None, row.note.review_label):
-        assert was.suggestion is not None
+    if was.suggested not in (None, row.note.reviewed):
         sign, colour = "✗", "$error"
-        words += line(f", not {row.task.task.answers(was.text)[was.suggestion]}", 40, "$muted")
+        words += line(f"(suggested: {said(row, was.suggested)})", 48, "$muted").pad_left(1)
     if was.reviewer not in (None, row.note.reviewer):
         words += line(f", in place of {was.reviewer}'s answer", 60, "$muted")
     return about(now, sign, words, colour)
 
 
-def _unless_yes(row: SheetRow) -> str:
-    return "" if all_clear_label(row.task.task) is not None else f" = {answer(row)}"
-
-
 def stands(row: SheetRow) -> Content:
-    return line(f"{row.note.reviewer}'s answer stands: {answer(row)}", 80)
+    return line(f"{row.note.reviewer}'s answer stands: {_answer(row)}", 80)
 
 
-def undone(sheet: Sheet, task_ids: Collection[int], *, named: bool) -> Content:
+def undone(sheet: Sheet, task_ids: Collection[int]) -> Content:
     rows = [row for row in sheet.rows if row.task.id in task_ids]
     if len(rows) == 1 and rows[0].note.reviewer is not None:
         return about(sheet, "↶", Content("undone, so ") + stands(rows[0]))
     what = count(len(rows), "question") if len(rows) != 1 else name_of(rows[0].task).plain
-    return about(sheet, "↶", line(f"{what} " * named + "undone, with what was learned from it"))
+    named = f"{what} " * (len(sheet.rows) > 1)
+    return about(sheet, "↶", line(f"{named}undone, with what was learned from it"))
 
 
 def nothing_to_review(counts: Mapping[Status, int] | None, *, alone: bool) -> tuple[str, str]:
@@ -70,10 +75,14 @@ def nothing_to_review(counts: Mapping[Status, int] | None, *, alone: bool) -> tu
     done = f"You have reviewed {reviewed:,} of {count(total, 'note')}."
     if accepted:
         done += f" An audit accepted {accepted:,} more."
-    steps = "Press e to export the labels, r for the results, or p to add more notes."
+    steps = "Press e to export the answers, r for the results, or p to add more notes."
     if alone:
         steps = "Press t for the other questions."
     if counts["pending"] + counts["predicted"] + counts["failed"]:
         rest = "The rest are in an audit (press a) or another window, or their patient is settled."
         return "Nothing more to review here", f"{done} {rest}\n\n{steps}"
     return "✓ All done", f"{done}\n\n{steps}"
+
+
+def _answer(row: SheetRow) -> str:
+    return said(row, row.note.reviewed)
