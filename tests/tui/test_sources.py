@@ -56,4 +56,4 @@ async def test_hundreds_of_sources_or_none(drive, empty, tmp_path):
         await ui.press("end")
         await ui.sees("266 of 266")
         await ui.press("escape")
-        await ui.sees("266 in all")
+        await ui.sees("Sources seem right")

@@ -156,7 +156,7 @@ class ReviewScreen(JudgingPage):
     def on_mount(self) -> None:
         self.set_interval(_OVERVIEW_SECONDS, self._read_overview_if_due)
         self._start()
-        self._say(messages.HINT, "$muted")
+        self._say(messages.HINT if self.form else "", "$muted")
         self.call_after_refresh(self._open_late)  # the pages are known by then
         self._read_overview_if_due()
 
@@ -488,7 +488,10 @@ class ReviewScreen(JudgingPage):
         for name, holds in (
             ("-stacked", is_stacked),
             ("-cramped", height < _CRAMPED_LINES),
-            ("-roomy", not is_stacked and lines_for(rows, 2) + _BESIDE_SOURCES <= height),
+            (
+                "-roomy",
+                bool(rows) and not is_stacked and lines_for(rows, 2) + _BESIDE_SOURCES <= height,
+            ),
         ):
             if self.has_class(name) != holds:
                 self.set_class(holds, name)
