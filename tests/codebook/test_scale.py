@@ -59,9 +59,9 @@ def test_sortings_leave_a_gap_between_them(study, monkeypatch):
     app = Mock(project=study)
     notes = queue.ReviewQueue(app, Mock())
     assert [notes.refill(), notes.refill()] == [True, False]
-    job, then = app.read.call_args.args
+    job, then = app.fetch.call_args.args
     monkeypatch.setattr(queue, "time", Mock(thread_time=iter([0, 1]).__next__, monotonic=lambda: 9))
-    then(study.run(job))
+    then(job(study))
     assert not notes.refill()
     queue.time.monotonic = lambda: 14
     assert notes.refill()
