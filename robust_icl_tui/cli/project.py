@@ -9,7 +9,14 @@ import click
 
 from robust_icl_tui.cli import common
 from robust_icl_tui.cli.common import FILE, Session, say, show, stale_notice
-from robust_icl_tui.cli.task import read_codebook, task
+from robust_icl_tui.cli.task import (
+    answer_options,
+    form_option,
+    mention_positive,
+    read_codebook,
+    task,
+)
+from robust_icl_tui.codebook.task import Label, Task, proposed_type
 from robust_icl_tui.errors import PassphraseError
 from robust_icl_tui.words import count
 
@@ -24,6 +31,8 @@ STATUSES = ("pending", "predicted", "reviewed", "accepted", "failed")
 @click.option("--label", "labels", multiple=True, help="An answer; repeat for each.")
 @click.option("--task", "task_file", type=FILE, help="A task.toml, in place of those two.")
 @click.option("--codebook", type=FILE, help="Several questions: a table, TOML or REDCap's.")
+@form_option
+@answer_options
 @click.option("--embedder", metavar="NAME", help="A Hub id or a folder [all-MiniLM-L6-v2].")
 @click.option("--encrypt", is_flag=True, help="Encrypt the file with a passphrase.")
 @common.force_option
@@ -36,31 +45,45 @@ def init(
     embedder: str | None,
     encrypt: bool,
     force: bool,
+    forms: Sequence[str],
+    **options: str | None,
 ) -> None:
     """Create a project. With no labels, they come from the first examples imported."""
     from robust_icl_tui.files.task_file import read_task
+    from robust_icl_tui.workflow.codebook.editing import with_cells
     from robust_icl_tui.workflow.project import Project
 
+    cells = {name: value for name, value in options.items() if value is not None}
     given = [one for one in (question, task_file, codebook) if one is not None]
     if len(given) != 1 or (labels and question is None):
         raise click.UsageError(
             "Give either --question, with any --label, or --task, or --codebook."
         )
-    tasks = read_codebook(codebook) if codebook else None
-    Project.create(
+    if (cells and codebook) or (forms and not codebook):
+        raise click.UsageError("--form goes with --codebook, and a task's options go without it.")
+    tasks, one = read_codebook(codebook, forms) if codebook else None, None
+    if not tasks:
+        named = tuple(Label(name.strip()) for name in labels)
+        one = read_task(task_file) if task_file else Task(question or "", named)
+        if labels and cells.get("type", "labels") != "labels":
+            raise click.UsageError(f"A {cells['type']} takes no --label.")
+        one = with_cells(one, cells)
+    project = Project.create(
         session.project,
-        question,
-        labels,
-        task=read_task(task_file) if task_file else None,
+        task=one,
         codebook=tasks,
         task_name=None if tasks else session.task_name,
         model=session.model,
         embedder=embedder,
         passphrase=new_passphrase() if encrypt else None,
         force=force,
-    ).close()
-    listed = f", with {count(len(tasks), 'task')}" if tasks else ""
-    show(f"Created {session.project}{listed}.")
+    )
+    with project:
+        listed = f", with {count(len(tasks), 'task')}" if tasks else ""
+        show(f"Created {session.project}{listed}.")
+        mention_positive(project)
+    if one and not one.labels and (kind := proposed_type(one.question)) != "labels":
+        say(f"Its labels will come from the examples. To ask for a {kind}: `task --type {kind}`.")
     say("Next: add-examples and add-notes, then run robust-icl-tui to review.")
 
 

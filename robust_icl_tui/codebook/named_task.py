@@ -5,16 +5,38 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain, count
 from typing import Any, Literal, get_args
 
-from robust_icl_tui.codebook.task import Label, Task, name_key
+from robust_icl_tui.codebook import checks
+from robust_icl_tui.codebook.answers import Answer
+from robust_icl_tui.codebook.checks import Check, Checker
+from robust_icl_tui.codebook.conditions import Condition as Condition
+from robust_icl_tui.codebook.conditions import Passing, passing
+from robust_icl_tui.codebook.task import (
+    Label,
+    Task,
+    fold,
+    is_denying,
+    is_open_question,
+    name_key,
+    proposed_type,
+    task_type,
+)
+from robust_icl_tui.codebook.task import absence_words as absence_words
 from robust_icl_tui.errors import InputError
 
-RollUp = Literal["any", "latest", "majority"]
+RollUp = Literal["any", "latest", "first", "majority", "highest", "lowest"]
 ROLL_UPS: tuple[RollUp, ...] = get_args(RollUp)
 DEFAULT_NAME = "label"
 MAX_TASKS = 500
 MAX_NAME_LENGTH = 100
+OF_VALUES = ("unit", "min", "max", "tolerance")
+COLUMNS = (
+    *("name", "question", "type", "labels", "positive", *OF_VALUES, "terms"),
+    *("group", "option", "only_if", "check", "roll_up"),
+)
+"""What a codebook's file can say of a task."""
 
 _FIXED_COLUMNS = (
     *("id", "text", "patient", "date", "source", "group", "choices", "flagged", "comment"),
@@ -22,25 +44,11 @@ _FIXED_COLUMNS = (
 )
 _SUFFIXES = ("status", "confidence", "evidence", "note", "date")
 _SPELLINGS = {True: ("y", "true", "1", "checked"), False: ("n", "false", "0", "unchecked")}
-_ALL_NORMAL = re.compile(
-    r"(?:is|are|was|were)\b(?!.*\b(?:not|than|to)\b).*\b(normal|unremarkable)\W*$", re.IGNORECASE
-)
 _NO_FINDING = re.compile(r"(?i)(other|no|none|not|unknown)\b")
 _COMMON_WORDS = re.compile(
     r"a|an|any|are|at|be|been|did|does|for|had|has|have|how|in|is|it|mention|note|of|on|or|patient"
     r"|report|s|show|the|there|this|to|was|were|what|which|with"
 )
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A task applies only to the notes on which another task has one of these answers."""
-
-    task: str
-    labels: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"{self.task} = {'|'.join(self.labels)}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,18 @@ class RedcapField:
     """Each label's name, and its code."""
     record_column: str
     """The dictionary's first field, which names a record."""
+    form: str = ""
+    """Its instrument."""
+    record_form: str = ""
+    """The instrument of the record's field."""
+    kind: str = ""
+    """Its field type, such as `radio` or `text`."""
+    field: str = ""
+    """Its variable, which for a checkbox is not its column."""
+    validation: str = ""
+    """Of a text field, such as `integer` or `date_dmy`."""
+    logic: str = ""
+    """Its branching logic."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +85,7 @@ class Rules:
     only_if: Condition | None = None
     roll_up: RollUp | None = None
     redcap: RedcapField | None = None
+    checks: tuple[Check, ...] = ()
 
     def to_json(self) -> str:
         return json.dumps({key: value for key, value in asdict(self).items() if value})
@@ -73,7 +94,8 @@ class Rules:
     def from_json(cls, stored: str) -> "Rules":
         rules = json.loads(stored)
         if found := rules.get("only_if"):
-            rules["only_if"] = Condition(found["task"], tuple(found["labels"]))
+            rules["only_if"] = Condition.from_stored(found)
+        rules["checks"] = tuple(map(Check.from_stored, rules.get("checks", ())))
         if found := rules.get("redcap"):
             rules["redcap"] = RedcapField(**found | {"codes": tuple(map(tuple, found["codes"]))})
         return cls(**rules)
@@ -87,6 +109,8 @@ class NamedTask:
     id: int = 0
     """0 until it is in a project."""
     retired: bool = False
+    unsaid: frozenset[str] = field(default=frozenset(), compare=False)
+    """The columns that its file lacks. A project keeps what it has for those."""
 
     @property
     def option(self) -> str:
@@ -94,41 +118,84 @@ class NamedTask:
 
     @property
     def roll_up(self) -> RollUp:
-        if self.task.own_choices:
+        task, stated = self.task, self.rules.roll_up
+        has_finding = task.positive is not None or task.positive_in_doubt
+        if task.own_choices or (stated == "any" and task.has_opposites and not has_finding):
             return "latest"
-        return self.rules.roll_up or ("any" if self.task.has_any_part else "latest")
+        has_finding |= task.has_any_part and not task.has_opposites
+        return stated or ("any" if has_finding else "latest")
 
     @property
     def precedence(self) -> list[int]:
-        """The labels, from the one that prevails under "any" when a patient's notes differ."""
-        labels, found = self.task.labels, finding_label(self.task)
-        if is_yes_no(self.task):
-            return sorted((0, 1), key=lambda at: at != found)
-        return sorted(range(len(labels)), key=lambda at: (not labels[at].any_part, at != found))
+        """The labels, from the one that prevails when a patient's notes differ."""
+        task, rule = self.task, self.roll_up
+        ranked = task.listed[::-1] if rule == "highest" else task.listed
+        if rule not in ("highest", "lowest"):
+            ranked.sort(key=lambda at: (not task.labels[at].any_part, is_denying(task.names[at])))
+            ranked.sort(key=lambda at: at != task.positive)
+        return sorted(ranked, key=lambda at: at in task.silent)
 
-
-def parse_condition(written: str) -> Condition | None:
-    """From `effusion = yes` or `size = moderate|large`. A name alone means yes."""
-    if not written.strip():
-        return None
-    name, equals, labels = written.partition("=")
-    wanted = (label.strip(" '\"") for label in labels.lstrip("=").split("|"))
-    return Condition(name.strip(), tuple(wanted) if equals else ("yes",))
+    @property
+    def deciding_label(self) -> int | None:
+        """The label that, once confirmed, takes a patient's other notes out of the queue."""
+        if not self.rules.roll_up == self.roll_up == "any" or self.task.positive_in_doubt:
+            return None
+        return next(iter(self.precedence), None)
 
 
 def with_defaults(one: NamedTask) -> NamedTask:
-    """For a yes/no task, any part of a note suffices for yes, and any of a patient's notes."""
+    """A codebook's task with a finding needs only one of a patient's notes to have it.
+
+    For a yes/no task, one part of a note suffices too, and files may spell its labels otherwise.
+    """
     task = one.task
-    if not is_yes_no(task):
-        return one
-    labels = []
-    for at, label in enumerate(task.labels):
-        is_yes = at == task.find("yes")
-        usual = (spelling for spelling in _SPELLINGS[is_yes] if task.find(spelling) is None)
-        any_part = label.any_part or (is_yes and not absence_words(task))
-        labels.append(replace(label, aliases=(*label.aliases, *usual), any_part=any_part))
-    rules = replace(one.rules, roll_up=one.rules.roll_up or "any")
-    return replace(one, task=replace(task, labels=tuple(labels)), rules=rules)
+    if is_yes_no(task):
+        labels, marked = [], task.positive_in_doubt and not task.has_any_part
+        for at, label in enumerate(task.labels):
+            is_yes = at == task.find("yes")
+            usual = (spelling for spelling in _SPELLINGS[is_yes] if task.find(spelling) is None)
+            any_part = label.any_part or (is_yes and (marked or at == task.positive))
+            labels.append(replace(label, aliases=(*label.aliases, *usual), any_part=any_part))
+        task = replace(task, labels=tuple(labels))
+    if task.has_opposites and not one.rules.roll_up:
+        one = replace(one, rules=replace(one.rules, roll_up=one.roll_up))
+    return replace(one, task=task)
+
+
+def asking(question: str, labels: Sequence[Label] = (), type: str = "", **of_values: str) -> Task:
+    """A task as a user gives it. With no labels and no type it is yes/no, if it can be.
+
+    `of_values` are the unit, min, max and tolerance.
+    """
+    kind = task_type(type)
+    if not (type.strip() or labels):
+        if re.search(r"(?i)^\s*(?:how many|(?:on )?(?:what|which) date)\b", question):
+            kind = proposed_type(question)
+        elif is_open_question(question):
+            proposed = proposed_type(question)
+            raise InputError(
+                f"“{question.strip()}” does not read as a yes/no question. Give it its labels, or "
+                f"the type {'number or date' if proposed == 'labels' else proposed}. If it is one "
+                "after all, give it the labels yes and no."
+            )
+    if kind == "labels" and not labels:
+        labels = Label("yes"), Label("no")
+    given: dict[str, Any] = {key: value.strip() for key, value in of_values.items()}
+    return Task(question.strip(), tuple(labels), type=kind, **given)
+
+
+def with_positive(task: Task, written: str) -> Task:
+    """With the positive label that a user named. `none` says that it has none."""
+    if not written.strip():
+        return task
+    if task.answer_type.takes_value:
+        raise InputError(f"A {task.type} has no positive label. Leave that empty.")
+    if (label := task.find(written)) is None and fold(written) not in ("none", "neither"):
+        raise InputError(
+            f"The positive label, {written.strip()!r}, is not one of the labels: "
+            f"{', '.join(task.names)}."
+        )
+    return task.with_positive(label)
 
 
 def yes_no(name: str, question: str, terms: Sequence[str] = (), **rules: Any) -> NamedTask:
@@ -152,30 +219,23 @@ def tick_box(
     return yes_no(name[:MAX_NAME_LENGTH], asked, terms, group=group, option=option, **rules)
 
 
+def describe_answers(task: Task) -> str:
+    """As in `yes|no` or `number (mm)`."""
+    if task.answer_type.takes_value:
+        return task.type + f" ({task.unit})" * bool(task.unit)
+    return "|".join(task.names[at] for at in task.listed)
+
+
 def is_yes_no(task: Task) -> bool:
     return len(task.labels) == 2 and {task.find("yes"), task.find("no")} == {0, 1}
 
 
 def finding_label(task: Task) -> int | None:
-    """The label "yes". It is "no" where that is marked, or the question is whether all is normal.
-
-    >>> [finding_label(yes_no("q", f"Is the ECG {word}?").task) for word in ("abnormal", "normal")]
-    [0, 1]
-    """
-    yes, no = task.find("yes"), task.find("no")
-    ticked = [at for at, label in enumerate(task.labels) if label.any_part]
-    return no if is_yes_no(task) and (absence_words(task) or ticked == [no]) else yes
+    return task.positive
 
 
 def all_clear_label(task: Task) -> int | None:
-    """The label "no" of a yes/no task, unless it would say that something is wrong."""
-    return task.find("no") if is_yes_no(task) and finding_label(task) == task.find("yes") else None
-
-
-def absence_words(task: Task) -> list[str]:
-    """The last word of a question such as "Is the ECG normal?", where one sentence says "no"."""
-    found = _ALL_NORMAL.match(task.question.strip())
-    return [found[1].casefold()] if found else []
+    return task.negative
 
 
 def in_group(tasks: Sequence[NamedTask], group: str) -> list[NamedTask]:
@@ -190,39 +250,63 @@ def find(tasks: Sequence[NamedTask], name: str) -> NamedTask | None:
 def name_for(question: str, taken: Collection[str] = ()) -> str:
     """A short name from a question's own words."""
     words = [word for word in _words(question) if not _COMMON_WORDS.fullmatch(word)]
-    stem = "_".join(words[:3])[:40] or "question"
-    used = {name_key(column) for name in taken for column in _columns(name)}
-    used.update(map(name_key, _FIXED_COLUMNS))
-    names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 4)))
-    return next(name for name in names if used.isdisjoint(map(name_key, _columns(name))))
+    return FreeNames(taken).take("_".join(words[:3])[:40] or "question")
 
 
-def ancestors(tasks: Sequence[NamedTask], one: NamedTask) -> dict[int, list[int]]:
-    """The tasks that decide whether `one` applies, by id, each with the labels that let it."""
-    found: dict[int, list[int]] = {}
+class FreeNames:
+    """Gives out names whose columns clash with no other's, nor with the app's own."""
+
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        self._used = {name_key(column) for name in taken for column in _columns(name)}
+        self._used.update(map(name_key, _FIXED_COLUMNS))
+
+    def take(self, wanted: str) -> str:
+        """That name, or else with a number after it."""
+        numbered = (f"{wanted[: MAX_NAME_LENGTH - 5]}_{number}" for number in count(2))
+        for name in chain([wanted[:MAX_NAME_LENGTH]], numbered):
+            if self._used.isdisjoint(columns := set(map(name_key, _columns(name)))):
+                self._used |= columns
+                break
+        return name
+
+
+def ancestors(tasks: Sequence[NamedTask], one: NamedTask) -> dict[int, Passing]:
+    """The tasks that decide whether `one` applies, by id, each with the answers that let it."""
+    found: dict[int, Passing] = {}
     while (condition := one.rules.only_if) and (parent := find(tasks, condition.task)):
         if parent.id in found:
             break
-        labels = map(parent.task.find, condition.labels)
-        found[parent.id], one = [label for label in labels if label is not None], parent
+        try:
+            found[parent.id] = passing(condition, parent.task)
+        except InputError:  # only a retired task's condition can have lost its label
+            found[parent.id] = Passing([], [])
+        one = parent
     return found
 
 
-def applying(tasks: Sequence[NamedTask], labels: Mapping[int, int | None]) -> set[int]:
-    """The ids of the tasks that apply to a note with these labels. No answer rules nothing out."""
+def applying(tasks: Sequence[NamedTask], answers: Mapping[int, Answer | int | None]) -> set[int]:
+    """The ids of the tasks that apply to a note with these answers. None rules nothing out."""
+    by_id = {one.id: one.task for one in tasks}
+    answers = {id: Answer(a) if isinstance(a, int) else a for id, a in answers.items()}
     return {
         one.id
         for one in tasks
-        if all(labels.get(id) in (None, *wanted) for id, wanted in ancestors(tasks, one).items())
+        if all(
+            (answer := answers.get(id)) is None or wanted.admits(by_id[id], answer)
+            for id, wanted in ancestors(tasks, one).items()
+        )
     }
 
 
 def renamed(tasks: Sequence[NamedTask], name: str, new: str) -> list[NamedTask]:
-    """Conditions follow the task to its new name."""
+    """Conditions and checks follow the task to its new name."""
 
     def of(one: NamedTask) -> NamedTask:
-        if (only_if := one.rules.only_if) and name_key(only_if.task) == name_key(name):
-            one = replace(one, rules=replace(one.rules, only_if=replace(only_if, task=new)))
+        only_if = one.rules.only_if
+        if only_if and name_key(only_if.task) == name_key(name):
+            only_if = replace(only_if, task=new)
+        followed = tuple(checks.renamed(check, tasks, name, new) for check in one.rules.checks)
+        one = replace(one, rules=replace(one.rules, only_if=only_if, checks=followed))
         return replace(one, name=new) if name_key(one.name) == name_key(name) else one
 
     return list(map(of, tasks))
@@ -277,12 +361,18 @@ def check(tasks: Sequence[NamedTask]) -> None:
                 f"{one.name!r} is in the group {one.rules.group!r}, so its labels must be yes "
                 "and no."
             )
-        if one.rules.roll_up not in (None, *ROLL_UPS):
+        if one.rules.roll_up not in (None, *(allowed := roll_ups(one.task))):
             raise InputError(
                 f"{one.name!r} cannot roll up by {one.rules.roll_up!r}. "
-                "Choose any, latest or majority."
+                f"Choose {', '.join(allowed[:-1])} or {allowed[-1]}."
             )
     _check_conditions(tasks, active)
+    Checker(tasks)
+
+
+def roll_ups(task: Task) -> list[RollUp]:
+    """The rules that suit a task. No one value is a finding."""
+    return [rule for rule in ROLL_UPS if rule != "any" or not task.answer_type.takes_value]
 
 
 def _check_names(tasks: Sequence[NamedTask]) -> None:
@@ -325,12 +415,11 @@ def _check_conditions(tasks: Sequence[NamedTask], active: Sequence[NamedTask]) -
             raise InputError(
                 f"{said}, so it needs that task. Retire it too, or drop its condition."
             )
-        for label in condition.labels or ("",):
-            if parent.task.find(label) is None:
-                raise InputError(
-                    f"{said}, but {parent.name!r} has no label {label!r}. "
-                    f"Its labels are: {', '.join(parent.task.names)}."
-                )
+        try:
+            if not passing(condition, parent.task).labels:
+                raise InputError("no answer meets that.")
+        except InputError as error:
+            raise InputError(f"{said}, but {error}") from None
         parents[one.name] = [parent.name]
     try:
         TopologicalSorter(parents).prepare()

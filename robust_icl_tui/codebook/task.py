@@ -62,6 +62,8 @@ class Task:
     max: str = ""
     tolerance: str = ""
     """How far a value may be out and still be right: `2` or `5%`, and days for a date."""
+    order: tuple[int, ...] = ()
+    """The labels as the codebook lists them, where that is not the order that they came in."""
 
     def __post_init__(self) -> None:
         self._settle_type()
@@ -124,6 +126,11 @@ class Task:
         return any(label.any_part for label in self.labels)
 
     @property
+    def listed(self) -> list[int]:
+        """The labels in the codebook's order, which ranks them."""
+        return list(dict.fromkeys((*self.order, *range(len(self.labels)))))
+
+    @property
     def all_terms(self) -> tuple[str, ...]:
         """Those that say where to look, then those of each label."""
         return (*self.terms, *(term for label in self.labels for term in label.terms))
@@ -131,7 +138,10 @@ class Task:
     @cached_property
     def silent(self) -> tuple[int, ...]:
         """The labels that say that a note gives no answer: "not stated", "unknown" and the like."""
-        return tuple(at for at, name in enumerate(self.names) if _SILENT.fullmatch(fold(name)))
+        if self.type != "labels":
+            return (1,)
+        names = [fold(name) for name in self.names]
+        return tuple(at for at, name in enumerate(names) if _is_silent(name, names))
 
     @property
     def not_stated(self) -> int | None:
@@ -149,19 +159,24 @@ class Task:
         >>> of("Is there an effusion?"), of("Is the ECG normal?"), of("Is the margin clear?")
         (0, 1, None)
         """
-        if self._states_positive:
+        if self.states_positive:
             return next((at for at, label in enumerate(self.labels) if label.positive), None)
         return _evident_positive(self)
 
     @property
     def positive_in_doubt(self) -> bool:
         """Whether its answers are opposites, and only the user can say which is the positive."""
-        return self.positive is None and not self._states_positive and bool(_opposites(self))
+        return self.positive is None and not self.states_positive and self.has_opposites
+
+    @cached_property
+    def has_opposites(self) -> bool:
+        """Whether it has two answers, such as yes and no, of which one denies or reassures."""
+        return bool(_opposites(self))
 
     @property
     def negative(self) -> int | None:
         """The one answer besides the positive label, where there is just one."""
-        others = [at for at in self.answering if at != self.positive]
+        others = [at for at in self.answering if at != self.positive] or self.silent
         return others[0] if self.positive is not None and len(others) == 1 else None
 
     @property
@@ -177,7 +192,7 @@ class Task:
         return replace(self, labels=tuple(labels))
 
     @property
-    def _states_positive(self) -> bool:
+    def states_positive(self) -> bool:
         return any(label.positive is not None for label in self.labels)
 
     @cached_property
@@ -197,6 +212,26 @@ class Task:
         return text.choices or self.names
 
 
+_TYPES: dict[TaskType, str] = {
+    "labels": "|labels?|choices?|singlechoice|categor(?:y|ical)|radio|dropdown|yesno|boolean"
+    "|binary",
+    "number": "number|numeric|integer|decimal|count",
+    "date": "date",
+}
+_YES_OR_NO = re.compile(
+    r"(?:.*[,:] )?(?:is|are|was|were|do|does|did|has|have|had|can|could|should|will|would|any)\b"
+)
+_ASKS_FOR_A_NUMBER = re.compile(
+    r"\bhow (?:many|much|old|long|large|big|heavy|tall|thick|deep|far|high)\b|\bnumber of\b"
+    r"|\bweigh\b|\((?:in )?(?:[cm]m|[kmµ]?g|m?l|%|years|months|days|\w+/\w+(?<!/no)(?<!/n))\)\W*$"
+    r"|(?:\b(?:what|which)\b.*|^(?:\w+ )?)\b(?:age|size|weight|height|length|dimension|diameter"
+    r"|depth|thickness|volume|count|dose|duration|percentage|fraction|temperature|bmi)\b"
+    r"(?: (?:of|in|at|on|was|is|were)\b.*)?\W*$"
+    r"|^what (?:is|was) the .*\b(?:serum|plasma|blood pressure|heart rate|score)\b"
+)
+_ASKS_FOR_A_DATE = re.compile(
+    r"^when\b|\b(?:what|which) (?:date|day)\b|\bdate of\b|(?<!to )\bdate\W*$"
+)
 _SILENT = re.compile(
     r"(?:not|none) (?:stated|mentioned|documented|reported|recorded|specified|given|known"
     r"|available|applicable|assessed|addressed|described|noted|done|tested|evaluated)"
@@ -213,18 +248,19 @@ _NO_FINDING = re.compile(
 # With one of these in a question, "yes" may be the answer that says that all is well.
 _REASSURING = re.compile(
     r"\b(?:no|not|non|none|never|neither|nor|without|absen\w+|lack\w*|den(?:y|ie[sd])|negative"
-    r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|within|alive|living"
+    r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|within \D*(?:range|target|limits)|alive|living"
     r"|surviv\w+|intact|stable|well|good|healthy|fine|ok|okay|benign|heal(?:ed|ing)?|resol\w+"
     r"|remission|recover\w*|cured?|improv\w+|adequate\w*|satisfactor\w+|sufficient\w*"
     r"|complete\w*|control\w*|preserved|patent|spared|independen\w+|able|success\w*|safe\w*"
     r"|adheren\w+|complian\w+|toleran\w+|tolerated?|continent|oriented|abstinen\w+|sterile"
-    r"|un\w+(?:ed|ful)|a(?:febrile|symptomatic)|\w{3,}less|all(?!\W*$)|always|every|still"
+    r"|un\w+(?:ed|ful)|a(?:febrile|symptomatic)|\w{3,}less|all(?! that|\W*$)|always|every|still"
     r"|remains?|remained|only|avoid\w*|\w+n['’]t)\b"
 )
 _ASKS_FOR_A_FINDING = re.compile(
     r"\b(?:(?:is|are|was|were) there|any|ever|evidence|history|signs?|shows?|mention\w*|describes?"
-    r"|(?:does|did) (?:the |this )?\w+ (?:have|report|develop|suffer)|(?:has|have) (?:\w+ ){1,2}had"
-    r"|present|seen|found|positive|abnormal\w*|involved|enlarged|spread|diagnosed|f[ae]ll(?:en)?"
+    r"|(?:does|did) (?:the |this )?\w+ (?:have|report|develop|suffer)"
+    r"|(?:has|have) (?:\w+ ){1,2}had"
+    r"|apply|present|seen|found|positive|abnormal\w*|involved|enlarged|spread|diagnosed|f[ae]ll(?:en)?"
     r"|died?|(?:re)?admitted|hospitali[sz]ed|smok\w+|bleed|bled|recur\w*|relapsed?|infected)\b"
 )
 _ALL_NORMAL = re.compile(
@@ -245,6 +281,51 @@ def absence_words(task: Task) -> list[str]:
     return [found[1]] if found else []
 
 
+def task_type(written: str) -> TaskType:
+    """From a type as a codebook may spell it."""
+    for kind, spellings in _TYPES.items():
+        if re.fullmatch(spellings, name_key(written)):
+            return kind
+    raise InputError(
+        f"There is no type {written!r}. Write number, date or tick all, or leave it empty for a "
+        "choice of labels. Free text cannot be asked for."
+    )
+
+
+def proposed_type(question: str) -> TaskType:
+    """What a question seems to ask for.
+
+    >>> list(map(proposed_type, ("How many nodes?", "When did it begin?", "Is the size stated?")))
+    ['number', 'date', 'labels']
+    """
+    if _YES_OR_NO.match(words := fold(question)):
+        return "labels"
+    if _ASKS_FOR_A_NUMBER.search(words):
+        return "number"
+    return "date" if _ASKS_FOR_A_DATE.search(words) else "labels"
+
+
+def proposed_unit(question: str) -> str:
+    """The unit that a question names, as in "Size (mm)" or "What is the size, in mm?"."""
+    found = re.search(r"(?:\((?:in )?([^()]{1,12})\)|, in (\S{1,12}?))[\s?:.]*$", question)
+    return (found[1] or found[2]) if found else "years" * bool(re.search(r"(?i)how old", question))
+
+
+def is_open_question(question: str) -> bool:
+    """Whether yes and no would be no answer to it."""
+    asks = re.match(r"(?:\w+ )?(?:what|which|who|where|why|how)\b", words := fold(question))
+    return bool(asks and not _YES_OR_NO.match(words)) or proposed_type(question) != "labels"
+
+
+def _is_silent(name: str, names: list[str]) -> bool:
+    if re.fullmatch(r"[a-z]{1,3}x", name):  # as NX beside N0
+        return any(re.match(rf"{name[:-1]}\d", other) for other in names)
+    # Beside "done", "not done" is an answer.
+    return bool(_SILENT.fullmatch(name)) and re.sub("^(?:not |un)", "", name) not in set(names) - {
+        name
+    }
+
+
 def _opposites(task: Task) -> tuple[int, int] | None:
     """A task's two answers, if just one of them denies or reassures. That one comes second."""
     if len(task.answering) != 2:
@@ -263,12 +344,14 @@ def _opposites(task: Task) -> tuple[int, int] | None:
 def _evident_positive(task: Task) -> int | None:
     ticked = [at for at in task.answering if task.labels[at].any_part]
     with_terms = [at for at in task.answering if task.labels[at].terms]
+    if task.type == "labels" and task.silent and len(task.answering) == 1:
+        return task.answering[0]
     if not (pair := _opposites(task)):
         return ticked[0] if len(ticked) == 1 else None
     yes, no = pair
     name, question = fold(task.names[yes]), fold(task.question)
     # The app itself ticks a plain "yes", so that tick is no evidence.
-    if ticked == [no] or (ticked == [yes] and name != "yes"):
+    if ticked == [no] or (ticked == [yes] and yes != task.find("yes")):
         return ticked[0]
     if not _YES.fullmatch(name):
         is_plain = is_denying(task.names[no]) and not _REASSURING.search(name)

@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from robust_icl_tui.codebook import named_task
-from robust_icl_tui.codebook.named_task import NamedTask, Rules
+from robust_icl_tui.codebook.checks import parse_checks
+from robust_icl_tui.codebook.conditions import parse_condition
+from robust_icl_tui.codebook.named_task import COLUMNS, OF_VALUES, NamedTask, Rules
 from robust_icl_tui.codebook.task import Label, Task, fold, name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.names import list_columns
@@ -18,7 +20,7 @@ _COLUMNS = {
     "question": ("question", "questions"),
     "labels": ("labels", "answers", "options", "choices"),
     "terms": ("terms", "keywords", "key_terms", "search_terms"),
-    "type": ("type",),
+    "type": ("type", "answer_type", "data_type"),
     "unit": ("unit", "units"),
     "min": ("min", "minimum"),
     "max": ("max", "maximum"),
@@ -27,9 +29,10 @@ _COLUMNS = {
     "group": ("group",),
     "option": ("option",),
     "only_if": ("only_if", "condition", "applies_if"),
+    "check": ("check", "checks"),
     "roll_up": ("roll_up", "by_patient"),
 }
-_TICK_ALL = ("tickall", "tickallthatapply", "checkall", "selectall", "checkbox", "multiple")
+TICK_ALL = ("tickall", "tickallthatapply", "checkall", "selectall", "checkbox", "multiple")
 
 
 def suits(header: Sequence[str]) -> bool:
@@ -49,9 +52,7 @@ def read(table: Table) -> tuple[list[NamedTask], list[str]]:
     if unused := [name for name in table.columns if name not in roles.values()]:
         left_out.append(f"These columns were not used: {', '.join(unused)}.")
     for row in table.rows:
-        cells = dict.fromkeys(_COLUMNS, "") | {
-            role: row.cells.get(column, "").strip() for role, column in roles.items()
-        }
+        cells = {role: row.cells.get(column, "").strip() for role, column in roles.items()}
         try:
             tasks += from_cells(cells, left_out) if any(cells.values()) else []
         except InputError as error:
@@ -63,19 +64,32 @@ def read(table: Table) -> tuple[list[NamedTask], list[str]]:
 
 def rows(tasks: Sequence[NamedTask]) -> tuple[list[str], list[list[str]]]:
     """The header and rows of a table that `read` takes back."""
-    header = ["name", "question", "labels", "terms", "group", "option", "only_if", "roll_up"]
-    return header, [
-        [
-            *(one.name, one.task.question, "|".join(one.task.names), "|".join(terms_of(one.task))),
-            *(one.rules.group, one.rules.option, str(one.rules.only_if or ""), one.roll_up),
-        ]
-        for one in tasks
-    ]
+    return list(COLUMNS), [[cells[name] for name in COLUMNS] for cells in map(cells_of, tasks)]
+
+
+def cells_of(one: NamedTask) -> dict[str, str]:
+    task, rules = one.task, one.rules
+    has_labels = not task.answer_type.takes_value
+    positive = "neither" if task.positive is None else task.names[task.positive]
+    return {
+        "name": one.name,
+        "question": task.question,
+        "type": "" if has_labels else task.type,
+        "labels": "|".join(task.names[at] for at in task.listed if has_labels),
+        "positive": positive * task.states_positive,
+        **{key: getattr(task, key) for key in OF_VALUES},
+        "terms": "|".join(terms_of(task)),
+        "group": rules.group,
+        "option": rules.option,
+        "only_if": str(rules.only_if or ""),
+        "check": "; ".join(map(str, rules.checks)),
+        "roll_up": one.roll_up,
+    }
 
 
 def terms_of(task: Task) -> list[str]:
     """Each as `with_terms` reads it. Those that need no label come first."""
-    plain = _owner_of_plain_terms(task)
+    plain = owner_of_plain_terms(task)
     labelled = (
         term if at == plain else f"{label.name}: {term}"
         for at, label in sorted(enumerate(task.labels), key=lambda pair: pair[0] != plain)
@@ -84,39 +98,39 @@ def terms_of(task: Task) -> list[str]:
     return [*task.terms, *labelled]
 
 
-def from_cells(cells: Mapping[str, str], left_out: list[str]) -> list[NamedTask]:
+def from_cells(given: Mapping[str, str], left_out: list[str]) -> list[NamedTask]:
     """One task, or one for each option of a "tick all that apply" question."""
-    name, question, names = cells["name"], cells["question"], split(cells.get("labels", ""))
+    cells, unsaid = dict.fromkeys(COLUMNS, "") | dict(given), frozenset(COLUMNS) - given.keys()
+    name, question, names = cells["name"], cells["question"], split(cells["labels"])
     if not name:
         raise InputError("The name is empty. Give the task a short one, to head its column.")
-    rules: dict[str, Any] = {
-        "only_if": named_task.parse_condition(cells.get("only_if", "")),
-        "roll_up": fold(cells.get("roll_up", "")) or None,
-    }
-    is_group = name_key(cells.get("type", "")) in _TICK_ALL
-    if is_group and not names:
-        raise InputError(f"{name!r} is “tick all that apply”. List its options under `labels`.")
-    if len(names) == 1 and not is_group:
+    rules, labels = rules_of(cells), tuple(map(Label, names))
+    if name_key(cells["type"]) in TICK_ALL:
+        if not names:
+            raise InputError(f"{name!r} is “tick all that apply”. List its options under `labels`.")
+        options = with_terms(Task(question, labels), cells["terms"])
+        boxes = (
+            named_task.tick_box(name, question, label.name, label.terms, **rules)
+            for label in _with_terms_of_options(name, options, left_out).labels
+        )
+        return [replace(box, unsaid=unsaid - {"group", "option"}) for box in boxes]
+    if len(names) == 1:
         raise InputError(
             f"{name!r} has one label, {names[0]!r}. Put | between its labels, as in mild|severe, "
             "or leave the cell empty for yes and no."
         )
-    kind = name_key(cells.get("type", ""))
-    if kind in ("number", "date"):
-        limits: dict[str, Any] = {k: cells.get(k, "") for k in ("unit", "min", "max", "tolerance")}
-        task = Task(question, type=kind, **limits)  # type: ignore[arg-type]
-    else:
-        task = Task(question, tuple(map(Label, names or ("yes", "no"))))
-    task = with_terms(task, cells.get("terms", ""))
-    if is_group and task.terms:
-        task = _with_terms_of_options(name, task, left_out)
-    if is_group:
-        return [
-            named_task.tick_box(name, question, label.name, label.terms, **rules)
-            for label in task.labels
-        ]
-    grouped = Rules(group=cells.get("group", ""), option=cells.get("option", ""), **rules)
-    return [named_task.with_defaults(NamedTask(name, task, grouped))]
+    task = named_task.asking(question, labels, cells["type"], **{k: cells[k] for k in OF_VALUES})
+    task = named_task.with_positive(with_terms(task, cells["terms"]), cells["positive"])
+    grouped = Rules(group=cells["group"], option=cells["option"], **rules)
+    return [named_task.with_defaults(NamedTask(name, task, grouped, unsaid=unsaid))]
+
+
+def rules_of(cells: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        "only_if": parse_condition(cells.get("only_if", "")),
+        "checks": parse_checks(cells.get("check", "")),
+        "roll_up": fold(cells.get("roll_up", "")) or None,
+    }
 
 
 def _with_terms_of_options(name: str, task: Task, left_out: list[str]) -> Task:
@@ -145,10 +159,12 @@ def with_terms(task: Task, cell: str) -> Task:
     Those before any label point to yes in a yes/no task, and otherwise say where to look.
     """
     found: dict[int | None, list[str]] = defaultdict(list)
-    owner = _owner_of_plain_terms(task)
+    owner = owner_of_plain_terms(task)
     for term in split(cell):
         name, colon, rest = term.partition(":")
-        if colon and (owner := task.find(name)) is None:
+        if task.answer_type.takes_value or not (rest.strip() or task.find(name) is not None):
+            colon = ""  # as in a form's own "Size:"
+        elif colon and (owner := task.find(name)) is None:
             raise InputError(
                 f"The terms name an unknown label, {name.strip()!r}. "
                 f"The labels are: {', '.join(task.names)}."
@@ -158,7 +174,8 @@ def with_terms(task: Task, cell: str) -> Task:
     return replace(task, labels=tuple(labels), terms=tuple(found[None]))
 
 
-def _owner_of_plain_terms(task: Task) -> int | None:
+def owner_of_plain_terms(task: Task) -> int | None:
+    """The label that terms with no `LABEL:` point to. None where they say where to look."""
     if len(task.labels) != 2:
         return None
     affirming = map(task.find, ("yes", "y", "true", "present", "positive"))

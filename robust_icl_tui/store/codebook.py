@@ -1,9 +1,11 @@
 """The project's tasks: their names, their order and their rules."""
 
+import json
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from robust_icl_tui.codebook.conditions import Passing
 from robust_icl_tui.codebook.named_task import NamedTask, Rules, ancestors, grouped
 from robust_icl_tui.store.connection import Connection, ids
 from robust_icl_tui.store.wordings import parse_wording
@@ -51,12 +53,13 @@ class Codebook:
                 ),
             )
             self._db.run("DELETE FROM conditions")
+            types = {one.id: one.task.type for one in tasks}
             self._db.many(
-                "INSERT INTO conditions VALUES (?, ?, ?)",
+                "INSERT INTO conditions VALUES (?, ?, ?, ?)",
                 (
-                    (one.id, parent_id, ids(labels))
+                    (one.id, parent_id, ids(passing.labels), _tests(passing, types[parent_id]))
                     for one in tasks
-                    for parent_id, labels in ancestors(tasks, one).items()
+                    for parent_id, passing in ancestors(tasks, one).items()
                 ),
             )
 
@@ -71,3 +74,9 @@ class Codebook:
             NamedTask(name, parse_wording(body), _rules(rules), id, bool(gone))
             for _, id, name, gone, rules, body in sorted(rows)
         ]
+
+
+def _tests(passing: Passing, type: str) -> str:
+    """SQL compares a number as one, and a date as text."""
+    typed = float if type == "number" else str
+    return json.dumps([(sign, typed(value)) for sign, value in passing.tests])

@@ -40,4 +40,5 @@ def parse_wording(body: str) -> Task:
         Label(**label | {key: tuple(label.get(key, ())) for key in ("aliases", "terms")})
         for label in fields["labels"]
     )
-    return Task(**fields | {"labels": tuple(labels), "terms": tuple(fields.get("terms", ()))})
+    lists = {key: tuple(fields.get(key, ())) for key in ("terms", "order")}
+    return Task(**fields | lists | {"labels": tuple(labels)})

@@ -50,10 +50,11 @@ def test_a_table_as_excel_saves_it_and_toml_give_the_same_codebook(tmp_path):
     assert cough.task.labels[0].terms == ("cough",)
 
 
-def test_terms_that_point_to_no_label_are_named(tmp_path):
-    found = read(tmp_path, "name,question,labels,terms\nside,Side?,left|right,right|basal\n")
-    assert [label.terms for label in found.tasks[0].task.labels] == [(), ("right",)]
-    assert "basal point to no label" in found.left_out[0]
+def test_terms_with_no_label_say_where_to_look(tmp_path):
+    rows = "name,question,labels,terms\nside,Side?,left|right,lobe|Site:|right: dextro\n"
+    [side] = read(tmp_path, rows).tasks
+    assert side.task.terms == ("lobe", "Site:")
+    assert [label.terms for label in side.task.labels] == [(), ("dextro",)]
 
 
 def test_a_redcap_dictionary_gives_its_fixed_answers_and_names_the_rest(tmp_path):
@@ -84,6 +85,8 @@ def test_answers_leave_in_the_dictionarys_codes(run, tmp_path):
         {"record_id": "n7", "heart": "1", "grade": "-9", "signs___1": "", "signs___b": "0"}
         | {"rest": "", "cream": "", "old": ""}
     ]
+    for name in ("heart", "rest", "cream", "old"):
+        run(f"task --task-name {name} --positive yes")
     run("export out.csv --redcap --by patient --force")
     first = fakes.read_csv(tmp_path / "out.csv")[0]
     assert (first["record_id"], first["heart"], first["signs___b"]) == ("P0", "1", "")

@@ -86,9 +86,9 @@ def test_a_group_moves_and_retires_as_one(tmp_path):
             ("g_x", 1, "g_y g_x a b"),
             ("b", 2, "g_y g_x b a"),
         ):
-            project.run(editing.move, name, place)
+            project.of_task(name).edit_task(move=place)
             assert names(project) == order
-        project.run(editing.retire, "g")
+        project.retire("g")
         assert names(project) == "b a"
 
 

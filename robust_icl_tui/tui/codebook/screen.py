@@ -7,21 +7,22 @@ from textual import on
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
+from robust_icl_tui.codebook import named_task, roll_up
 from robust_icl_tui.codebook.named_task import NamedTask, is_yes_no
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.tui.codebook.entry import adding
+from robust_icl_tui.tui.codebook.fields import RuleFields, ValueFields
 from robust_icl_tui.tui.codebook.listing import CodebookList
-from robust_icl_tui.tui.codebook.rules import RuleFields
+from robust_icl_tui.tui.codebook.positive import with_positives
 from robust_icl_tui.tui.codebook.terms import TermsScreen
-from robust_icl_tui.tui.project.change import ChangeForm
+from robust_icl_tui.tui.project.change import Change, ChangeForm
 from robust_icl_tui.tui.project.task import LabelsScreen, QuestionScreen
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.form import Form, Step
-from robust_icl_tui.workflow.codebook import drafting, editing
-from robust_icl_tui.workflow.codebook.tasks import listed, lookup
-from robust_icl_tui.workflow.lookups import Job
+from robust_icl_tui.workflow.codebook import drafting
+from robust_icl_tui.workflow.codebook.editing import Reworded
 from robust_icl_tui.workflow.project import Project
 
 
@@ -39,8 +40,7 @@ class CodebookScreen(Form[None]):
 
     def _show(self, at: str | None = None) -> None:
         self._project.follow_codebook()
-        tasks = self._project.run(listed, retired=True)
-        self._list.show(sorted(tasks, key=lambda one: one.retired), at)
+        self._list.show([*self._project.codebook, *self._project.retired_tasks], at)
 
     @on(OptionList.OptionSelected)
     def _chosen(self, event: OptionList.OptionSelected) -> None:
@@ -55,62 +55,75 @@ class CodebookScreen(Form[None]):
 
     @on(CodebookList.Moved)
     def _moved(self, event: CodebookList.Moved) -> None:
-        shift = partial(editing.shift, name=event.task.name, by=event.by)
-        self.attempt(partial(self._change, shift, event.task.name))
+        name = event.task.name
+        self.attempt(partial(self._change, lambda own: own.shift_task(name, event.by), name))
 
     @on(CodebookList.TakenOut)
     def _taken_out(self, event: CodebookList.TakenOut) -> None:
-        toggle = partial(
-            editing.restore if event.task.retired else editing.retire, name=event.task.name
-        )
-        self.attempt(partial(self._change, toggle, event.task.name))
+        name, retired = event.task.name, not event.task.retired
+        self.attempt(partial(self._change, lambda own: own.retire(name, retired), name))
 
-    async def _change(self, change: Job[object], at: str) -> None:
+    async def _change(self, change: Change, at: str) -> None:
         if await self.app.wait_until_free():
-            self._project.run(change)
+            change(self._project)
             self._show(at)
             self.app.project_changed()
 
     async def _add(self, form: Form[None], tasks: list[NamedTask]) -> None:
-        await form.with_project(
-            "Adding", self._project, lambda own: own.run(editing.add_tasks, tasks)
-        )
+        named_task.check([*self._list.tasks, *tasks])  # a fault is named before anything is asked
+        tasks = await with_positives(self.app, tasks)
+        await form.with_project("Adding", self._project, lambda own: own.add_tasks(tasks))
         self.app.project_changed()
 
     async def _apply(self, form: Form[None], tasks: list[NamedTask]) -> None:
-        for one in self._project.run(editing.answered_and_reworded, tasks):
-            words = (
-                f"{one.name} has asked: {self._project.of_task(one.name).task.question}\n"
-                f"The file asks: {one.task.question}\n\nDo its answers so far stand for that?"
-            )
-            asking = Confirm("A rewording?", words, "They stand", danger=True)
-            if not await self.app.push_screen_wait(asking):
-                raise InputError(f"Nothing was changed. Give {one.name!r} a new name in the file.")
-        await form.with_project(
-            "Saving", self._project, lambda own: own.change_codebook(tasks, reword=True)
-        )
+        apply = partial(Project.change_codebook, codebook=tasks)
+        try:
+            await form.with_project("Saving", self._project, apply)
+        except Reworded as found:
+            for change in found.changes:
+                words = f"{change}\n\nDo its answers so far stand for that?"
+                asking = Confirm("A rewording?", words, "They stand", danger=True)
+                if not await self.app.push_screen_wait(asking):
+                    raise InputError(
+                        "Nothing was changed. In the file, give the new one a name or a code of "
+                        "its own."
+                    ) from None
+            await form.with_project("Saving", self._project, partial(apply, reword=True))
         self.app.project_changed()
 
 
 class RulesScreen(ChangeForm):
     def __init__(self, project: Project) -> None:
-        self._old = old = project.run(lookup, project.task_name)
+        self._old = old = project.named_task
         others = [one for one in project.codebook if one.id != old.id]
         self._fields = RuleFields(old, others, grouping=is_yes_no(old.task))
         about = (
-            "Under “Any note”, a yes that you confirm takes the patient's other notes out of the "
-            "queue for this question."
+            "Where one note decides a patient, a finding that you confirm takes their other notes "
+            "out of the queue for this question."
         )
         super().__init__(project, old.name, Step(hint(about), self._fields))
 
     async def submit(self) -> None:
-        name, rules = self._fields.column or self._old.name, self._fields.rules
-        await self.make(partial(editing.rename_and_rule, name=name, rules=rules))
+        fields = self._fields
+        name, rules, positive = fields.column or self._old.name, fields.rules, fields.positive
+        await self.save(lambda own: own.set_rules(name, rules, positive=positive))
+
+
+class RangeScreen(ChangeForm):
+    def __init__(self, project: Project) -> None:
+        self._fields = ValueFields(project.task)
+        about = "A value outside the range is neither suggested nor taken. No review is changed."
+        super().__init__(project, project.task.question, Step(hint(about), self._fields))
+
+    async def submit(self) -> None:
+        cells = self._fields.cells
+        await self.save(lambda own: own.edit_task(**cells))
 
 
 TASK_SCREENS: dict[str, Callable[[Project], Form[None]]] = {
     "question": QuestionScreen,
     "labels": LabelsScreen,
+    "range": RangeScreen,
     "terms": TermsScreen,
     "rules": RulesScreen,
 }
@@ -118,14 +131,17 @@ TASK_SCREENS: dict[str, Callable[[Project], Form[None]]] = {
 
 def task_entries(project: Project) -> list[Option]:
     """The lines that lead to `TASK_SCREENS`."""
-    one = project.run(lookup, project.task_name)
-    classes, terms = one.task.answer_set.classes, ", ".join(drafting.terms_of(one.task))
-    condition = f" · if {one.rules.only_if}" if one.rules.only_if else ""
+    one, kind = project.named_task, project.task.answer_type
+    terms = ", ".join(drafting.terms_of(one.task))
+    condition = [f"if {one.rules.only_if}"] * bool(one.rules.only_if)
+    rules = " · ".join((one.name, roll_up.describe(one), *condition, *map(str, one.rules.checks)))
     entries = [
         ("question", "Question", one.task.question),
-        ("labels", "Labels", ", ".join(classes) or "Each note brings its own"),
-        ("terms", "Terms", terms or "None. Words that point to a label save reading"),
-        ("rules", "Name and rules", f"{one.name} · by patient: {one.roll_up}{condition}"),
+        ("range", "Unit and range", kind.hint[0].upper() + kind.hint[1:])
+        if kind.takes_value
+        else ("labels", "Labels", ", ".join(kind.classes) or "Each note brings its own"),
+        ("terms", "Terms", terms or "None. Words to look for save reading"),
+        ("rules", "Name and rules", rules),
     ]
     fixed = ("labels", "terms") if one.task.own_choices else ()
     return [

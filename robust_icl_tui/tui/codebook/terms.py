@@ -1,7 +1,5 @@
 """Editing a task's terms, beside those that its question and its answers so far suggest."""
 
-from functools import partial
-
 from textual import on
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
@@ -11,7 +9,7 @@ from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.fields import Lines, Listing, Row, hint, padded
 from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.codebook import drafting, editing
+from robust_icl_tui.workflow.codebook import drafting
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.terms import ProposedTerm, propose_terms
 
@@ -24,12 +22,13 @@ class TermsScreen(ChangeForm):
 
     def __init__(self, project: Project) -> None:
         task = project.task
-        self._yes = task.find("yes")
-        owner = "" if self._yes is not None else "".join(f"{name}: " for name in task.names[:1])
-        self._terms = Lines(drafting.terms_of(task), f"e.g. {owner}effusion")
+        self._plain = drafting.owner_of_plain_terms(task)
+        self._terms = Lines(drafting.terms_of(task), "e.g. effusion")
         self._offers = Listing(Option("Looking through the notes…", disabled=True))
         self._proposed: list[ProposedTerm] = []
-        about = "Words or stems that point to an answer, one on each line. Enter takes an offer."
+        about = "Words or stems to look for, one on each line. Enter takes an offer."
+        if self._plain is None and not task.answer_type.takes_value:
+            about += " After “LABEL:”, they point to that label."
         step = Step(
             hint(about), Row("Terms", self._terms), Row("Offered", self._offers, spaced=False)
         )
@@ -56,7 +55,7 @@ class TermsScreen(ChangeForm):
         )
 
     def _written(self, one: ProposedTerm) -> str:
-        is_plain = one.label == self._yes and ":" not in self._terms.text
+        is_plain = one.label == self._plain and ":" not in self._terms.text
         return one.term if is_plain else f"{self.project.task.names[one.label]}: {one.term}"
 
     @on(OptionList.OptionSelected)
@@ -67,4 +66,4 @@ class TermsScreen(ChangeForm):
         self._show()
 
     async def submit(self) -> None:
-        await self.make(partial(editing.edit, terms=self._terms.text))
+        await self.make(lambda own: own.edit_task(terms=self._terms.text))

@@ -2,7 +2,8 @@
 
 from textual.content import Content
 
-from robust_icl_tui.codebook.named_task import NamedTask, RollUp
+from robust_icl_tui.codebook import roll_up
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.answers import answer_of, name_of, written
 from robust_icl_tui.tui.widgets.table import Row
@@ -12,13 +13,9 @@ from robust_icl_tui.workflow.codebook.sheet import SheetRow
 from robust_icl_tui.workflow.evidence import Evidence
 from robust_icl_tui.workflow.lookups import Note
 
-_RULES: dict[RollUp, str] = {
-    "any": "One note is enough",
-    "latest": "The latest note decides",
-    "majority": "Most notes decide",
-}
 _STANDINGS = {
     "reviewed": "confirmed",
+    "accepted": "accepted under the goal",
     "predicted": "suggested, not confirmed",
     "pending": "not known yet",
     "not applicable": "not asked of any note",
@@ -37,7 +34,8 @@ def describe_notes(timeline: Timeline) -> str:
 
 
 def describe_answer(task: NamedTask, answer: PatientAnswer) -> str:
-    return f"{_RULES[task.roll_up]}. The patient's answer is {_STANDINGS[answer.status]}."
+    rule = roll_up.describe(task)
+    return f"{rule[0].upper()}{rule[1:]}. This patient's is {_STANDINGS[answer.status]}."
 
 
 def answer_row(task: NamedTask, answer: PatientAnswer, found: Evidence | None) -> Row:

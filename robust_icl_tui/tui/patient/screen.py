@@ -1,6 +1,5 @@
 """The patient view: each task's answer with its evidence, over the notes in date order."""
 
-from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -28,20 +27,7 @@ _WIDEST_NAME = 20
 
 
 def _reading(note_id: int, task_ids: list[int]) -> Job[Timeline | None]:
-    return lambda store: _with_suggestions(patients.timeline(store, note_id, task_ids))
-
-
-def _with_suggestions(timeline: Timeline | None) -> Timeline | None:
-    """An export waits for the model's vote. On screen, the suggestions so far are rolled up."""
-    if timeline is None:
-        return None
-    answers = {
-        of_task[0].task.id: patients.roll_up(
-            of_task[0].task, [replace(row.note, provisional=False) for row in of_task]
-        )
-        for of_task in zip(*(one.rows for one in timeline.sheets), strict=True)
-    }
-    return replace(timeline, answers=answers)
+    return lambda store: patients.timeline(store, note_id, task_ids)
 
 
 class PatientScreen(EvidencePage):

@@ -1,13 +1,13 @@
 """A form that changes a project in use, after saying what that costs."""
 
+from collections.abc import Callable
+
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.form import Form, Step
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.changing import cost_of
-from robust_icl_tui.workflow.lookups import Job
 from robust_icl_tui.workflow.project import Project
 
-Change = Job[object]
+Change = Callable[[Project], object]
 
 
 class ChangeForm(Form[None]):
@@ -17,9 +17,7 @@ class ChangeForm(Form[None]):
         self.project = project
 
     async def cost(self, change: Change) -> list[str]:
-        cost = await self.with_project(
-            "Checking", self.project, lambda own: own.run(cost_of, change)
-        )
+        cost = await self.with_project("Checking", self.project, lambda own: own.cost_of(change))
         words = []
         if cost.stale:
             words.append(f"{count(cost.stale, 'prediction')} will go stale and be made again.")
@@ -37,6 +35,6 @@ class ChangeForm(Form[None]):
             await self.make(change)
 
     async def make(self, change: Change) -> None:
-        await self.with_project("Saving", self.project, lambda own: own.run(change))
+        await self.with_project("Saving", self.project, change)
         self.app.project_changed()
         self.dismiss()

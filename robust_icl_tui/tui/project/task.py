@@ -1,4 +1,4 @@
-"""Rewording the question, and adding, renaming and describing labels."""
+"""Rewording the question, and adding, renaming, describing, merging and removing labels."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,21 +11,15 @@ from textual.containers import Horizontal
 from textual.widgets import Button, OptionList, Static
 
 from robust_icl_tui.codebook.task import Label
-from robust_icl_tui.tui.project.change import ChangeForm
-from robust_icl_tui.tui.project.relabelling import merge_label, remove_label
+from robust_icl_tui.tui.project.change import Change, ChangeForm
 from robust_icl_tui.tui.text import line, plain, visible
-from robust_icl_tui.tui.widgets.dialogs import Field, box
+from robust_icl_tui.tui.widgets.dialogs import Confirm, Field, box
 from robust_icl_tui.tui.widgets.fields import Lines, Listing, Row, Tick, hint, padded
 from robust_icl_tui.tui.widgets.form import Form, Step
 from robust_icl_tui.tui.widgets.frame import Dialog
-from robust_icl_tui.workflow.changing import with_label
+from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.tasks import (
-    ask_another_question,
-    change_task,
-    describe_kept,
-    needs_asking,
-)
+from robust_icl_tui.workflow.tasks import with_label
 
 
 class QuestionScreen(ChangeForm):
@@ -38,18 +32,17 @@ class QuestionScreen(ChangeForm):
 
     async def submit(self) -> None:
         task = replace(self.project.task, question=self._question.text.strip())
-        reword = partial(change_task, task=task)
-        if not self.project.run(needs_asking, task):
+        reword = partial(Project.change_task, task=task)
+        if not (kept := self.project.answers_under(task)):
             await self.save(reword)
             return
-        kept = self.project.run(describe_kept)
         words = (
             f"A rewording keeps the answers so far ({kept}) as answers to the new "
             "words. Another question becomes a new task, beside this one."
         )
         asking = _RewordingDialog("\n\n".join((words, " ".join(await self.cost(reword)))).strip())
         if (is_rewording := await self.app.push_screen_wait(asking)) is not None:
-            await self.make(reword if is_rewording else partial(ask_another_question, task=task))
+            await self.make(partial(reword, new_question=not is_rewording))
 
 
 class _RewordingDialog(Dialog[bool]):
@@ -133,8 +126,31 @@ class LabelScreen(ChangeForm):
     @on(Button.Pressed, "#merge, #remove")
     def _take_out(self, event: Button.Pressed) -> None:
         assert self._index is not None
-        take_out = merge_label if event.button.id == "merge" else remove_label
-        self.attempt(partial(take_out, self, self._index))
+        self.attempt(
+            partial(self._merge if event.button.id == "merge" else self._remove, self._index)
+        )
+
+    async def _remove(self, index: int) -> None:
+        name = self.project.task.names[index]
+        await self._confirm(lambda own: own.remove_label(name), f"Nothing uses “{name}”.", "Remove")
+
+    async def _merge(self, index: int) -> None:
+        task = self.project.task
+        name, others = task.names[index], [*task.labels[:index], *task.labels[index + 1 :]]
+        title = f"Merge “{line(name, 40).plain}” into which label?"
+        if (picked := await self.app.push_screen_wait(LabelPicker(others, title))) is None:
+            return
+        into, uses = others[picked].name, self.project.label_uses(index) or "Nothing"
+        words = f"{uses} labelled “{name}” will be labelled “{into}”. This cannot be undone."
+        await self._confirm(lambda own: own.merge_labels(name, into), words, "Merge")
+
+    async def _confirm(self, change: Change, words: str, verb: str) -> None:
+        await self.cost(change)  # a change that is not allowed is refused before it is asked about
+        words += " Every note's suggestion will be made again."
+        if await self.app.push_screen_wait(
+            Confirm(f"{verb} this label?", words, verb, danger=True)
+        ):
+            await self.make(change)
 
     async def submit(self) -> None:
         as_stored = {visible(name): name for name in (self._old.name, *self._old.aliases)}
@@ -150,4 +166,4 @@ class LabelScreen(ChangeForm):
             any_part=self._any_part.value,
         )
         task = with_label(self.project.task, self._index, label)
-        await self.save(lambda store: change_task(store, task))
+        await self.save(lambda own: own.set_labels(task.labels))

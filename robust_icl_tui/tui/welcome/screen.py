@@ -13,6 +13,7 @@ from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.tui.codebook.entry import EntryScreen, adding
 from robust_icl_tui.tui.codebook.listing import CodebookList
+from robust_icl_tui.tui.codebook.positive import with_positives
 from robust_icl_tui.tui.importing.screen import ImportScreen
 from robust_icl_tui.tui.project.models import ModelList
 from robust_icl_tui.tui.widgets.dialogs import Confirm
@@ -109,7 +110,8 @@ class WelcomeScreen(Form[Project]):
         self._codebook.show([one for one in self._codebook.tasks if one != event.task])
 
     async def _add(self, _: Form[None], new: list[NamedTask]) -> None:
-        self._list([*self._codebook.tasks, *new])
+        named_task.check([*self._codebook.tasks, *new])  # a fault is named before anything is asked
+        self._list([*self._codebook.tasks, *await with_positives(self.app, new)])
 
     def _edit(self) -> None:
         tasks, old = self._codebook.tasks, self._codebook.chosen
@@ -118,6 +120,8 @@ class WelcomeScreen(Form[Project]):
         async def accept(_: Form[None], new: list[NamedTask]) -> None:
             edited = named_task.renamed(tasks, old.name, new[0].name)
             edited[tasks.index(old)] = new[0]
+            named_task.check(edited)
+            [edited[tasks.index(old)]] = await with_positives(self.app, new)
             self._list(edited)
 
         self.app.push_screen(EntryScreen(old, [one for one in tasks if one != old], accept))
@@ -172,6 +176,9 @@ class WelcomeScreen(Form[Project]):
             if not await self.app.push_screen_wait(question):
                 self._files.point_at_notes()
                 return
+        if self._asking is self._question:  # its labels may have come with the examples
+            [asked] = await with_positives(self.app, self._project.codebook)
+            self._project.change_task(asked.task)
         self.dismiss(self._draft.finish(self._hardware))
 
     async def _quit(self) -> None:

@@ -15,7 +15,6 @@ from textual.widgets import Button, Input, Static
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.tui.text import plain
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
-from robust_icl_tui.workflow.changing import opener
 from robust_icl_tui.workflow.project import Project
 
 Result = TypeVar("Result")
@@ -141,11 +140,11 @@ class Form(Page[Result]):
         self, doing: str, project: Project, work: Callable[[Project], Value]
     ) -> Value:
         """`off_thread`, with the project opened again for that thread."""
-        reopen = opener(project)
+        reopen, task_id = project.opener(), project.is_narrowed and project.named_task.id
 
         def run() -> Value:
             with reopen() as own:
-                return work(own)
+                return work(own.of_task(task_id) if task_id else own)
 
         return await self.off_thread(doing, run)
 

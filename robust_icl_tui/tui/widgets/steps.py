@@ -12,12 +12,12 @@ from textual.widgets.option_list import Option
 
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
+from robust_icl_tui.tui.codebook.fields import QuestionFields
 from robust_icl_tui.tui.text import line, plain
-from robust_icl_tui.tui.widgets.dialogs import Field
-from robust_icl_tui.tui.widgets.fields import Lines, Listing, Row, heading, hint, padded
+from robust_icl_tui.tui.widgets.fields import Listing, Row, heading, hint, padded
 from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.browsing import examples_by_source
+from robust_icl_tui.workflow.codebook import drafting
 from robust_icl_tui.workflow.imports.previewing import ImportPlan
 from robust_icl_tui.workflow.project import Project
 
@@ -36,18 +36,20 @@ class Greeting(Step):
         self._path = path
 
     def compose(self) -> ComposeResult:
-        yield heading("Label clinical notes, with a model that runs on this machine")
+        yield heading(
+            "Answer questions about clinical notes, with a model that runs on this machine"
+        )
         yield hint(
-            "\nIt suggests a label for each note, and you mark it correct or wrong with one key. "
-            "From that it learns whose examples to trust. No note leaves the machine."
+            "\nIt suggests each answer and shows the words behind it. You mark it correct or wrong "
+            "with one key, and it learns from that. No note leaves the machine."
         )
         yield Listing(
-            _offer("new", "Start a new project", "Your own question and your own spreadsheets."),
+            _offer("new", "Start with one question", "A choice of labels, a number or a date."),
             None,
             _offer(
                 "codebook",
                 "Start with several questions",
-                "Type them, or read a codebook or a REDCap data dictionary.",
+                "A whole form. Type it, or read a codebook or a REDCap data dictionary.",
             ),
             None,
             _offer(
@@ -59,23 +61,27 @@ class Greeting(Step):
 
 class TaskStep(Step):
     NAME = "Question"
-    DEFAULT_CSS = "TaskStep Lines { height: 9; }"
+    DEFAULT_CSS = "TaskStep Lines { height: 8; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._fields = QuestionFields(
+            None,
+            "e.g. Which specialty should see this patient?",
+            "One on each line, then press Tab. Or leave this empty,\n"
+            "and they are taken from your labelled examples",
+        )
 
     def compose(self) -> ComposeResult:
         yield hint("What should be decided about each note? You can reword it later.")
-        yield Row("Question", Field(placeholder="e.g. Which specialty should see this patient?"))
-        yield hint(
-            "Type or paste the possible answers, one on each line, then press Tab. "
-            "Or leave this empty, and they are taken from your labelled examples."
-        )
-        yield Row("Labels", Lines(placeholder="e.g. Cardiology"), spaced=False)
+        yield self._fields
 
     def is_begun(self) -> bool:
-        return bool(self.query_one(Field).value or self.query_one(Lines).text)
+        return self._fields.is_begun
 
     def typed(self) -> Task:
-        labels = tuple(map(Label, self.query_one(Lines).values))
-        return Task(self.query_one(Field).value.strip(), labels)
+        cells, labels = self._fields.cells, tuple(map(Label, self._fields.labels))
+        return drafting.task(cells, ()) if cells["type"] else Task(cells["question"], labels)
 
 
 class PassphraseStep(Step):
@@ -139,7 +145,7 @@ class FilesStep(Step):
         )
         added = [line(f"✓ {plan.file.path.name} ({plan.kind})", 72) for plan in plans]
         labels = line(f"{count(len(task.labels), 'label')}: {', '.join(task.names)}", 220)
-        if project.covers_several:
+        if project.covers_several or task.answer_type.takes_value:
             names = [one.name for one in project.codebook]
             labels = line(f"{count(len(names), 'question')}: {', '.join(names)}", 220)
         listed = [labels, plain("")] if task.labels else []
@@ -147,6 +153,6 @@ class FilesStep(Step):
 
 
 def describe_examples(project: Project) -> str:
-    counts = max((one.run(examples_by_source) for one in project.each_task()), key=len)
+    counts = max((one.store.examples.counts() for one in project.each_task()), key=len)
     examples = count(sum(counts.values()), "example")
     return f"{examples} from {count(len(counts), 'source')}" if counts else examples

@@ -1,26 +1,31 @@
 """From notes to patients: each task's answer for a patient, and the patient's notes by date."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from robust_icl_tui.codebook import roll_up as rules
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.codebook.sheet import Sheet, sheet
 
-PatientStatus = Literal["reviewed", "predicted", "pending", "not applicable"]
-"""There is no "accepted": a certificate bounds the error over notes, not over patients."""
+PatientStatus = Literal["reviewed", "accepted", "predicted", "pending", "not applicable"]
+"""Only a claim about patients accepts one. A claim about notes does not bound their error."""
 _AT_ONCE = 200
 
 
 class PatientAnswer(NamedTuple):
     label: int | None
     status: PatientStatus
-    """`reviewed` only if no answer to an unreviewed note could change the label."""
+    """`reviewed` only if neither an unreviewed note nor an unknown date could change it."""
     note: Note | None
     """The note that decided."""
+
+    @property
+    def answer(self) -> Answer | None:
+        return self.note.answer if self.note else None
 
 
 @dataclass(frozen=True)
@@ -33,36 +38,44 @@ class Timeline:
     """By the task's id."""
 
 
-def roll_up(task: NamedTask, notes: Sequence[Note]) -> PatientAnswer:
-    """One patient's answer, from their notes as they stand for the task."""
-    notes = sorted((note for note in notes if note.status != "not applicable"), key=_by_date)
-    if not notes:
+def roll_up(task: NamedTask, notes: Sequence[Note], *, accepted: bool = False) -> PatientAnswer:
+    """One patient's answer, from their notes as they stand for the task.
+
+    `accepted` says that a claim about the task's patients is in force.
+    """
+    if not (notes := _applying(notes)):
         return PatientAnswer(None, "not applicable", None)
-    rule = task.roll_up
-    if rule == "latest":
-        note, is_certain = notes[-1], _is_confirmed(notes[-1])
-    elif rule == "any":
-        note, is_certain = _any(task.precedence, notes)
-    else:
-        note, is_certain = _majority(notes)
-    if note.label is None:
+    found = rules.roll_up(task, list(map(_entry, notes)))
+    if found.answer is None or found.at is None:
         return PatientAnswer(None, "pending", None)
-    return PatientAnswer(note.label, "reviewed" if is_certain else "predicted", note)
+    unread: PatientStatus = "accepted" if accepted and not found.unordered else "predicted"
+    status = "reviewed" if found.settled else unread
+    return PatientAnswer(found.answer.label, status, notes[found.at])
+
+
+def is_unordered(task: NamedTask, notes: Sequence[Note]) -> bool:
+    """Whether the notes differ, and their dates do not tell which decides. Their import does."""
+    return rules.roll_up(task, [_entry(one) for one in _applying(notes)]).unordered
 
 
 def timeline(
     store: Store, note_id: int, task_ids: Collection[int] | None = None
 ) -> Timeline | None:
-    """Of this note's patient. None if the note has been erased."""
+    """Of this note's patient. None if the note has been erased.
+
+    An export waits for the model's vote. Here the suggestions so far are rolled up.
+    """
     with store.read():
         found = (sheet(store, id, task_ids) for id in store.notes.of_patient(note_id))
         sheets = [one for one in found if one]
     if not sheets:
         return None
-    answers = {
-        row.task.id: roll_up(row.task, [one.rows[at].note for one in sheets])
-        for at, row in enumerate(sheets[0].rows)
-    }
+    answers = {}
+    for rows in zip(*(one.rows for one in sheets), strict=True):
+        task, notes = rows[0].task, [replace(row.note, provisional=False) for row in rows]
+        is_known = not rules.in_doubt([task], by_patient=True)
+        rolled = roll_up(task, notes, accepted=store.of_task(task.id).audits.accepts_patients())
+        answers[task.id] = rolled if is_known else PatientAnswer(None, "pending", None)
     return Timeline(sheets[0].note.patient, sheets, answers)
 
 
@@ -71,49 +84,25 @@ def each_patient(
 ) -> Iterator[tuple[str, list[PatientAnswer]]]:
     """Each patient's answers to these tasks. A note with no patient goes by its own id."""
     patients = store.notes.by_patient()
+    if any(len(own) > 1 for _, own in patients):
+        rules.require_roll_up(tasks)
+    accepted = {one.id: store.of_task(one.id).audits.accepts_patients() for one in tasks}
     for start in range(0, len(patients), _AT_ONCE):
         block = patients[start : start + _AT_ONCE]
         note_ids = [note_id for _, own in block for note_id in own]
         answers = []
         for task in tasks:
             notes = {note.id: note for note in store.of_task(task.id).notes.get(note_ids)}
-            answers.append([roll_up(task, [notes[id] for id in own]) for _, own in block])
+            each = ([notes[id] for id in own] for _, own in block)
+            answers.append([roll_up(task, own, accepted=accepted[task.id]) for own in each])
         for at, (patient, _) in enumerate(block):
             yield patient, [own[at] for own in answers]
 
 
-def _any(precedence: Sequence[int], notes: Sequence[Note]) -> tuple[Note, bool]:
-    """The first confirmed note with the prevailing label, or else the surest one with it.
-
-    Where every note says no, it is the least sure of them, or the last once all are confirmed.
-    """
-    labels = {note.label for note in notes}
-    label = next((label for label in precedence if label in labels), None)
-    is_top = label is not None and label == precedence[0]
-    if None in labels and not is_top:  # a note that has no answer yet may hold the finding
-        return next(note for note in notes if note.label is None), False
-    if label == precedence[-1]:
-        unread = [note for note in notes if not _is_confirmed(note)]
-        return min(unread, key=lambda note: note.confidence or 0, default=notes[-1]), not unread
-    holding = [note for note in notes if note.label == label]
-    if confirmed := [note for note in holding if _is_confirmed(note)]:
-        return confirmed[0], is_top or all(map(_is_confirmed, notes))
-    return max(holding, key=lambda note: note.confidence or 0), False
+def _applying(notes: Sequence[Note]) -> list[Note]:
+    return sorted((one for one in notes if one.status != "not applicable"), key=lambda one: one.id)
 
 
-def _majority(notes: Sequence[Note]) -> tuple[Note, bool]:
-    """The latest note with the commonest label, which also breaks a tie."""
-    votes = Counter(note.label for note in notes if note.label is not None)
-    note = max(reversed(notes), key=lambda note: 0 if note.label is None else votes[note.label])
-    sure = Counter(one.label for one in notes if _is_confirmed(one))
-    unread = len(notes) - sure.total()
-    lead = sure.pop(note.label, 0) - max(sure.values(), default=0)
-    return note, not unread or lead > unread
-
-
-def _is_confirmed(note: Note) -> bool:
-    return note.status == "reviewed" and note.review_label is not None
-
-
-def _by_date(note: Note) -> tuple[str, int]:
-    return note.date, note.id
+def _entry(note: Note) -> rules.Entry:
+    is_confirmed = note.status == "reviewed" and note.review_label is not None
+    return rules.Entry(note.answer, is_confirmed, note.date, note.confidence or 0)

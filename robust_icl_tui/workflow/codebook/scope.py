@@ -1,16 +1,21 @@
-"""Which of a project's tasks its verbs act on: all of them, or the one that was named."""
+"""The verbs of `Project` for its codebook, and which of its tasks the other verbs act on."""
 
 import copy
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.checks import Check
+from robust_icl_tui.codebook.named_task import NamedTask, Rules
+from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine
+from robust_icl_tui.store import checks
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.codebook import editing, tasks
+from robust_icl_tui.workflow import tasks as wording
+from robust_icl_tui.workflow.changing import Cost, cost_of
+from robust_icl_tui.workflow.codebook import editing, patients, tasks
 
 
 @dataclass
@@ -80,13 +85,103 @@ class TaskScope:
         self.follow_codebook()
         return self
 
+    @property
+    def task(self) -> Task:
+        return self.store.task
+
+    @property
+    def retired_tasks(self) -> list[NamedTask]:
+        return [one for one in self.store.codebook.tasks(retired=True) if one.retired]
+
     def change_codebook(
-        self, codebook: str | os.PathLike[str] | Sequence[NamedTask], *, reword: bool = False
+        self,
+        codebook: str | os.PathLike[str] | Sequence[NamedTask],
+        *,
+        reword: bool = False,
+        forms: Sequence[str] = (),
     ) -> editing.CodebookChange:
-        """Add its new tasks and update the others, by name. Tasks that it lacks stay."""
-        change = editing.apply(self.store, editing.tasks_of(codebook), reword=reword)
+        """Add its new tasks and update the others, by name. What it does not mention stays."""
+        change = editing.apply(self.store, editing.tasks_of(codebook, forms), reword=reword)
         self.follow_codebook()
         return change
+
+    def add_tasks(self, new: Sequence[NamedTask]) -> None:
+        wording.add_tasks(self.store, new)
+
+    def add_task(self, task: Task, name: str | None = None, **edits: Any) -> Self:
+        """With no labels it is yes/no. `edits` are those of `edit_task`. Gives a view of it."""
+        return self.of_task(editing.add_question(self.store, task, name, **edits))
+
+    def change_task(self, task: Task, *, new_question: bool = False) -> None:
+        """Reword the task or add labels. Old labels are matched by their names and aliases.
+
+        With `new_question` it asks something else, and is added beside the task that has answers.
+        """
+        if new_question:
+            wording.ask_another_question(self.one_task().store, task)
+        else:
+            self.edit_task(task=task)
+
+    def edit_task(self, **edits: Any) -> None:
+        """Set columns of the codebook, such as `positive="no"` or `check="a <= b"`: all or none.
+
+        It also takes `rename`, `move` and `retired`.
+        """
+        editing.edit(self.one_task().store, **edits)
+        self.follow_codebook()
+
+    def set_rules(self, name: str, rules: Rules, **edits: Any) -> None:
+        """Give the task a name and rules, with any other edits: all or none."""
+        store = self.one_task().store
+        with store.write():
+            editing.edit(store, **edits)
+            editing.set_rules(store, store.named.name, rules)
+            editing.rename(store, store.named.name, name)
+
+    def shift_task(self, name: str, by: int) -> None:
+        """Past its neighbour above (-1) or below (1)."""
+        editing.shift(self.store, name, by)
+
+    def retire(self, name: str, retired: bool = True) -> None:
+        """Stop asking, predicting and exporting a task or a group, or start again."""
+        editing.set_retired(self.store, name, retired)
+        self.follow_codebook()
+
+    def set_labels(self, labels: Sequence[Label]) -> None:
+        """Each takes the place, and so the answers, of the label at its index."""
+        wording.change_task(self.one_task().store, replace(self.task, labels=tuple(labels)))
+
+    def remove_label(self, name: str) -> None:
+        """Only one that no review or example uses."""
+        self.relabel(removed=[name])
+
+    def merge_labels(self, name: str, into: str) -> None:
+        self.relabel(merged={name: into})
+
+    def relabel(self, removed: Sequence[str] = (), merged: Mapping[str, str] | None = None) -> None:
+        """All of these changes, or none."""
+        wording.relabel(self.one_task().store, removed, merged or {})
+
+    def label_uses(self, label: int) -> str:
+        """As in "2 reviews and 30 examples", or nothing."""
+        return wording.describe_uses(self.store, label)
+
+    def answers_under(self, task: Task) -> str:
+        """In words, the answers that would stand for `task`'s question, if that is a new one."""
+        return wording.describe_kept(self.store) * wording.needs_asking(self.store, task)
+
+    def cost_of(self, change: Callable[[Self], object]) -> Cost:
+        """What a change would outdate. It is tried, and taken back."""
+        return cost_of(self.store, lambda _: change(self))
+
+    def broken_checks(self) -> dict[int, list[Check]]:
+        """The notes whose answers break a check, by the project's own ids."""
+        with self.store.read():
+            return checks.broken(self.store.db)
+
+    def timeline(self, note_id: int) -> patients.Timeline | None:
+        """Of this note's patient, for the tasks in view. None if the note has been erased."""
+        return patients.timeline(self.store, note_id, self.task_ids)
 
     def follow_codebook(self) -> None:
         """Internal: unless a task was named, have the first one in view."""
