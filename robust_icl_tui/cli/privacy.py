@@ -24,19 +24,19 @@ def erase(session: Session, yes: bool, **named: str | None) -> None:
     from robust_icl_tui.workflow.maintenance import erasing
 
     try:
-        target = erasing.Target(**named)
+        erasing.Target(**named)
     except InputError:
         raise click.UsageError("Give one of --note, --example, --group and --source.") from None
     project = session.open()
     if not yes:
-        planned = project.run(erasing.plan, target)
+        planned = project.plan_erasure(**named)
         what = planned.what
         if planned.near_misses:
             say(planned.near_misses)
         if not common.is_interactive():
             raise InputError(f"This would erase {what} for good. Pass --yes to go ahead.")
         click.confirm(f"Erase {what}? This cannot be undone.", abort=True, err=True)
-    erased = project.run(erasing.erase, target)
+    erased = project.erase(**named)
     show(str(erased))
     for warning in erased.warnings:
         say(warning)
@@ -49,11 +49,9 @@ def erase(session: Session, yes: bool, **named: str | None) -> None:
 @common.force_option
 def backup(session: Session, file: Path, force: bool) -> None:
     """Copy the project, even while the app has it open. The copy opens with --project."""
-    from robust_icl_tui.workflow.maintenance import the_file
-
     project = session.open()
     project.backup(file, force=force)
-    sealed = ", under the same passphrase" if project.run(the_file.is_encrypted) else ""
+    sealed = ", under the same passphrase" if project.is_encrypted else ""
     show(f"Copied {session.project} to {file}{sealed}.")
 
 
@@ -78,11 +76,7 @@ def restore(session: Session, file: Path) -> None:
 @common.command()
 def encrypt(session: Session) -> None:
     """Encrypt a project that has no passphrase yet."""
-    from robust_icl_tui.workflow.maintenance import encrypting
-
-    project = session.open()
-    project.run(encrypting.require_plain)
-    project.encrypt(new_passphrase())
+    session.open().encrypt(new_passphrase)
     show(f"Encrypted {session.project}.")
     say(
         "Earlier backups, exports and the files that you imported are not encrypted, and the "
@@ -95,11 +89,9 @@ def encrypt(session: Session) -> None:
 @common.force_option
 def history(session: Session, file: Path | None, force: bool) -> None:
     """List who imported, reviewed, exported and erased what, or write that to a table."""
-    from robust_icl_tui.workflow.maintenance.history import export
-
     project = session.open()
     if file:
-        show(f"Wrote {project.run(export, file, force=force):,} events to {file}.")
+        show(f"Wrote {project.export_history(file, force=force):,} events to {file}.")
     else:
         rows = [(entry.at, entry.who, entry.what) for entry in project.history()]
         common.show_table(("When (UTC)", "Who", "What"), rows)

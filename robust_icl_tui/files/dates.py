@@ -149,7 +149,9 @@ def _orders(texts: Collection[str], column: str) -> tuple[list[DateOrder], list[
     if not whole:  # the column mixes orders, so only a date that reads one way is known
         return ["dmy", "mdy"], []
     # Days read as years fall decades back, and spread over all the years from 1 to 31.
-    likely = {order: own for order, own in whole.items() if min(own).year >= _OLDEST_LIKELY} or whole
+    likely = {
+        order: own for order, own in whole.items() if min(own).year >= _OLDEST_LIKELY
+    } or whole
     spans = {order: max(own) - min(own) for order, own in likely.items()}
     others = [order for order in likely if order != "ymd"]
     if "ymd" in spans and others and spans["ymd"] > min(spans[order] for order in others):

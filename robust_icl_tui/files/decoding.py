@@ -10,7 +10,8 @@ from pathlib import Path
 from robust_icl_tui.errors import InputError
 
 MAX_FILE_BYTES = 500_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+GZIP_START = b"\x1f\x8b"
+ZIP_START = b"PK\x03\x04"
 _GUESSED = (
     "The text is not UTF-8, and Windows-1252 was only a guess. If its letters look wrong, take "
     "the import back and name the encoding, as with --encoding gb18030 or cp1251."
@@ -23,6 +24,8 @@ def reading(path: Path) -> Iterator[None]:
     """Turn the system's refusals to read into messages."""
     try:
         yield
+    except MemoryError:
+        raise InputError(f"{path} needs more memory than is free. Split it into parts.") from None
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check its name and its folder.") from None
     except OSError as error:
@@ -72,13 +75,22 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 def decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """The text, and a remark if its encoding was only a guess."""
-    text, found = (_decode_as(content, encoding), "") if encoding else _decode(content)
-    if text is None or _is_binary(text):
-        raise InputError(
-            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            'Save it as "CSV UTF-8" or .xlsx, or name its encoding with --encoding.'
-        )
-    return text.lstrip("\ufeff"), (_GUESSED,) if found == "cp1252" else ()
+    from bs4.dammit import UnicodeDammit
+
+    refusal = (
+        f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+        'Save it as "CSV UTF-8" or .xlsx, or name its encoding with --encoding.'
+    )
+    if encoding:
+        check_encoding(encoding)
+        with parsing(refusal):
+            text, found = content.decode(encoding), encoding
+    else:
+        read = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+        text, found = read.unicode_markup or "", read.original_encoding or "utf-8"
+    if _is_binary(text) or (found == "latin-1" and not encoding):  # which takes any bytes
+        raise InputError(refusal)
+    return text.lstrip("\ufeff"), () if encoding or found.startswith("utf") else (_GUESSED,)
 
 
 def check_encoding(encoding: str) -> None:
@@ -94,23 +106,3 @@ def _is_binary(text: str) -> bool:
     """A note may hold a stray NUL, but no header or first line is strewn with control codes."""
     first = text[:1000].partition("\n")[0].strip("\0")
     return len(_CONTROL.findall(first)) > max(1, len(first) // 20)
-
-
-def _decode(content: bytes) -> tuple[str | None, str]:
-    import charset_normalizer
-
-    # The default threshold rejects short files, and notes rich in symbols, as noise.
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    )
-    # The library's own ranking can prefer Windows-1252 for valid UTF-8, so go by our order.
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    return (None, "") if match is None else (str(match), match.encoding)
-
-
-def _decode_as(content: bytes, encoding: str) -> str | None:
-    check_encoding(encoding)
-    try:
-        return content.decode(encoding)
-    except UnicodeError:
-        return None

@@ -1,28 +1,19 @@
 """A table as read from a user's file, whatever its format."""
 
-import datetime as dt
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from types import MappingProxyType
 from typing import Self
 
 from robust_icl_tui.errors import InputError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".ris", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_FAULTS: Mapping[str, str] = MappingProxyType({})
-
-
-class DateCell(str):
-    """A workbook's date as it is shown, with the moment itself, which 03/04/25 leaves open."""
-
-    moment: dt.datetime
-
-
-class UnsavedCell(str):
-    """The empty cell of a formula whose result the workbook does not hold."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +62,11 @@ def fault(path: Path, line: int, cause: str) -> InputError:
     """The error for something wrong at one place in a file."""
     unit = "row" if path.suffix.lower() in WORKBOOK_SUFFIXES else "line"
     return InputError(f"{path}, {unit} {line}: {cause}")
+
+
+def inner_suffix(name: str) -> str:
+    """`.csv`, for `notes.CSV` and for `notes.csv.gz`."""
+    return PurePosixPath(name.lower().removesuffix(".gz")).suffix
 
 
 def storable(text: str) -> str:

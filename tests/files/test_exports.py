@@ -8,6 +8,7 @@ import pytest
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Columns
+from robust_icl_tui.files.label_cells import listed_labels
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.files.unclear import UnclearFileError
 
@@ -152,24 +153,86 @@ def test_prodigys_choices(saved):
     )
 
 
-def test_a_fhir_bundle_is_decoded_and_nothing_is_fetched(saved):
-    def document(id, **attachment):
-        about = {"subject": {"reference": "urn:uuid:p"}, "date": "2025-03-04T14:05:00+01:00"}
-        content = [{"attachment": attachment}]
-        return {"resourceType": "DocumentReference", "id": id, "content": content, **about}
+def test_a_choice_about_one_span_does_not_label_the_note(saved):
+    found = read_records(CASES / "label-studio-region-choice/export.json", "examples", Columns())
+    assert not found.records and "spans" in found.refused[0].reason
+    cell = {"start": 0, "end": 2, "choices": ["yes"]}
+    rows = [{"text": "a", "label": [cell]}, {"text": "b", "label": {"choices": ["no"]}}]
+    assert examples(saved("\n".join(map(json.dumps, rows)), "a.jsonl")) == ([("", "no")], [1])
 
-    page = base64.b64encode(b"<p>No <b>fall</b>.</p>").decode()
-    resources = [
-        document("a", contentType="text/html", data=page),
-        document("b", contentType="text/plain", url="Binary/elsewhere"),
-        {"resourceType": "Patient", "id": "p"},
+
+def test_a_link_is_no_text(saved):
+    assert examples(CASES / "label-studio-text-url/export.json") == ([], [1, 1])
+    links = [
+        "s3://notes/1",
+        "https://ehr.invalid/a?b=1",
+        r"C:\My notes\1.docx",
+        "/data/local-files/?d=a.txt",
     ]
-    bundle = {"resourceType": "Bundle", "entry": [{"resource": one} for one in resources]}
-    found = read_records(saved(json.dumps(bundle), "a.json"), "notes", Columns())
-    [note] = found.records
-    assert (note.text.body, note.group, note.date) == ("No fall.", "p", "2025-03-04T14:05:00")
-    assert "links are never fetched" in found.refused[0].reason
-    assert found.remarks == ("Left out 1 FHIR resource of types that are not notes.",)
+    kept = ["/ see above", "N/A.txt is missing", "See https://ehr.invalid/a"]
+    assert [text for _, text in notes(saved("\n".join(["text", *links, *kept]))).values()] == kept
+
+
+def test_leaves_of_a_taxonomy_keep_their_branches():
+    labels = [label for _, label in examples(CASES / "taxonomy-same-leaf/export.json")[0]]
+    assert labels == ["Effusion > Mild", "Edema > Mild", "Edema > Severe"]
+
+
+def test_argillas_nested_export():
+    path = CASES / "argilla-nested/records.json"
+    assert examples(path) == ([("u1", "yes"), ("u1", "no")], [])
+    assert notes(path)["0"] == ("", "Fell in the hall.")
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        *(
+            (cell, ["cough", "rash"])
+            for cell in (
+                "['cough' 'rash']",
+                "{cough,rash}",
+                'c("cough", "rash")',
+                "('cough', 'rash')",
+            )
+        ),
+        ('{"dry cough",rash}', ["dry cough", "rash"]),
+        *((cell, None) for cell in ("[18-30]", "(A)", "(unsure)", "[a] or [b]")),
+    ],
+)
+def test_lists_as_other_programs_write_them(cell, labels):
+    assert listed_labels(cell) == labels
+
+
+def test_a_list_without_quotes_is_a_list():
+    assert examples(CASES / "bracket-list-labels/examples.csv") == (
+        [("", "cough"), ("", "rash")],
+        [2],
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "gone", "live"),
+    [
+        ("NOTE_STATUS_C_NAME", "Deleted", "Signed"),
+        ("result_status", "In Error", "Auth (Verified)"),
+        ("report_status", "CANCELLED", ""),
+        ("status", "entered-in-error", "current"),
+        ("ISERROR", "1.0", ""),
+        ("deleted_yn", "Y", "N"),
+        ("deleted_at", "2025-03-04", "NULL"),
+        ("DELETE_INSTANT_DTTM", "3/14/2025 9:00", "1900-01-01 00:00:00"),
+    ],
+)
+def test_a_note_that_its_system_withdrew_is_refused(saved, column, gone, live):
+    found = read_records(saved(f"id,{column},text\n1,{gone},a\n2,{live},b\n"), "notes", Columns())
+    assert [record.id for record in found.records] == ["2"] and column in found.refused[0].reason
+
+
+def test_claritys_deleted_note_and_a_status_that_may_be_a_visits(saved):
+    assert notes(CASES / "clarity-deleted/notes.csv") == {"2": ("Z1", "No falls.")}
+    found = read_records(saved("status,text\nCancelled,a\n"), "notes", Columns())
+    assert len(found.records) == 1 and "note_status" in found.remarks[0]
 
 
 @pytest.mark.parametrize("text", ["BP <normal and <NAME> seen", "a <b and c> d", "NA", "Null"])

@@ -1,7 +1,6 @@
 import datetime as dt
 import gzip
-import io
-import zipfile
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -12,34 +11,9 @@ from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.reading import read_table, sheet_names
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.files.writing import write_table
+from tests.files.makers import docx, pdf, zipped
 
 CSV = "note_id,subject_id,text\n1,7,Slept well.\n"
-WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-
-
-def zipped(**files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def docx(body):
-    xml = f'<w:document xmlns:w="{WORD}"><w:body>{body}</w:body></w:document>'
-    return zipped(**{"word/document.xml": xml})
-
-
-def pdf(stream):
-    font = "<</Font<</F <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources{font}>>",
-        f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
-    ]
-    body = "".join(f"{n} 0 obj\n{one}\nendobj\n" for n, one in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R/Size 5>>\nstartxref\n0\n%%EOF".encode()
 
 
 def texts(path, **options):
@@ -78,14 +52,14 @@ def test_an_archive_of_several_tables_asks_which(saved):
     assert (sheet_names(path), texts(path, sheet="b")) == (["a.csv", "b.csv"], {"2": "Fell."})
 
 
-@pytest.mark.parametrize("name", ["a.csv.gz", "a.zip", "a.docx", "a.parquet"])
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.zip", "a.parquet"])
 def test_the_unpacked_size_counts(saved, monkeypatch, name):
     large = "text\n" + "the same words again\n" * 20_000
     path = saved(gzip.compress(large.encode()), name)
     if name == "a.parquet":
         parquet(path, text=["the same words again" * 1000] * 20)
-    elif name != "a.csv.gz":
-        saved(zipped(**{"a.csv": large}) if name == "a.zip" else docx(large), name)
+    elif name == "a.zip":
+        saved(zipped(**{"a.csv": large}), name)
     monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 100_000)
     assert path.stat().st_size < 100_000
     with pytest.raises(InputError, match="unpacks to"):
@@ -119,11 +93,44 @@ def test_parquet(tmp_path):
     assert [(one.line, one.reason) for one in found.refused] == [(2, "the text is empty")]
 
 
+def test_parquet_from_pandas_and_oracle(tmp_path):
+    import pyarrow
+
+    assert [*texts(Path(__file__).parent / "cases/parquet-nanoseconds/notes.parquet").values()] == [
+        "Fell."
+    ]
+    moment = 1_741_097_100_000_000_001
+    path = parquet(
+        tmp_path / "a.parquet",
+        text=pyarrow.array([Decimal("101.0000")], pyarrow.decimal128(38, 4)),
+        size=pyarrow.array([0.1], pyarrow.float32()),
+        at=pyarrow.array([moment], pyarrow.timestamp("ns", "+01:00")),
+        stay=pyarrow.array([10**9 + 1], pyarrow.duration("ns")),
+        seen=pyarrow.array([[moment]], pyarrow.list_(pyarrow.timestamp("ns"))),
+    )
+    cells = ["101", "0.1", "2025-03-04 15:05:00+01:00", "0:00:01", '["2025-03-04 14:05:00"]']
+    assert [*read_table(path).rows[0].cells.values()] == cells
+
+
+def test_a_workbooks_struck_words_and_cells_are_not_read(tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        struck, raised = book.add_format({"font_strikeout": 1}), book.add_format({"font_script": 1})
+        sheet.write(0, 0, "text")
+        sheet.write_rich_string(1, 0, struck, "No ", "effusion. WBC 12 x10", raised, "9", "/L")
+        sheet.write(2, 0, "Fell.", struck)
+    found = read_records(tmp_path / "a.xlsx", "notes", Columns())
+    assert [record.text.body for record in found.records] == ["effusion. WBC 12 x10^9/L"]
+    assert [(one.line, one.reason) for one in found.refused] == [(3, "a cell is struck out")]
+
+
 def test_old_excel():
     path = Path(__file__).parent / "cases" / "old-excel" / "notes.xls"
     [note] = read_records(path, "notes", Columns()).records
     assert (note.id, note.text.body, note.date) == ("007", "Café fall", "2025-03-04")
-    assert note.extra == {"date": "04/03/2025", "seen": "14.05"}
+    assert note.extra == {"date": "2025-03-04", "seen": "14:05:00"}
 
 
 def test_libreoffice(saved):
@@ -166,7 +173,7 @@ def test_a_folder_of_documents(tmp_path, saved):
         "e": ("# Plan", ""),
     }
     assert found.refused[0].reason.startswith("scan.pdf is a scanned PDF")
-    assert found.remarks == ("Left out 1 file (not of a type that is read as a note): photo.jpg.",)
+    assert found.remarks[1] == "Left out 1 file (not of a type that is read as a note): photo.jpg."
 
 
 def test_references(saved):
@@ -182,22 +189,6 @@ def test_references(saved):
     assert list(texts(saved(zotero)).values()) == ["Title: Falls\nAbstract Note: A cohort."]
     plain = "id,title,abstract\n1,Falls,A cohort.\n2,Only a title,\n"
     assert texts(saved(plain)) == {"1": "A cohort.", "2": "Only a title"}
-
-
-@pytest.mark.parametrize(
-    ("pattern", "shown"),
-    [
-        ("hhmm", "1405"),
-        ("hh.mm", "14.05"),
-        ('h"h"mm', "14h05"),
-        ("yyyymmdd hhmmss", "20250304 140509"),
-        ('yyyy"年"m"月"d"日"', "2025年3月4日"),
-        ('[$-411]ggge"年"m"月"d"日"', "2025-03-04 14:05:09"),
-    ],
-)
-def test_excels_times_and_dates(workbook, pattern, shown):
-    path = workbook(A=[["text", "at"], ["a", (dt.datetime(2025, 3, 4, 14, 5, 9), pattern)]])
-    assert read_table(path).rows[0].cells["at"] == shown
 
 
 def test_east_asian_built_in_dates(tmp_path):

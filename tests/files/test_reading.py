@@ -202,7 +202,7 @@ def test_a_folder_of_text_files(saved, tmp_path):
     assert cells(tmp_path) == [["n2", "Café, fall"], ["n10", "Café, fall"]]
 
 
-def test_workbook_cells_read_as_shown(workbook):
+def test_workbook_cells_are_values_and_only_ids_keep_their_format(workbook):
     moment = dt.datetime(2025, 3, 4, 14, 5)
     shown = {
         (123, "000000"): "000123",
@@ -211,12 +211,16 @@ def test_workbook_cells_read_as_shown(workbook):
         (123456789012, "General"): "123456789012",
         (0.1 + 0.2, "General"): "0.3",
         (7.0, "General"): "7",
-        (-1234.5, "#,##0.00"): "-1,234.50",
-        (0.125, "0%"): "13%",
+        (-1234.5, "#,##0.00"): "-1234.5",
+        (0.04, "0.0"): "0.04",
+        (2.5, "0"): "2.5",
+        (3, '0" mm"'): "3",
+        (dt.date(2025, 3, 1), "mmm-yy"): "2025-03",
+        (0.125, "0%"): "12.5%",
         (True, "General"): "TRUE",
-        (moment, "mm-dd-yy"): "2025-03-04",
-        (moment, "dd/mm/yyyy hh:mm"): "04/03/2025 14:05",
-        (moment, "[$-409]d\\-mmm\\-yy h:mm AM/PM;@"): "4-Mar-25 2:05 PM",
+        (moment.date(), "mm-dd-yy"): "2025-03-04",
+        (moment, "dd/mm/yyyy hh:mm"): "2025-03-04 14:05:00",
+        (moment, "[$-409]d\\-mmm\\-yy h:mm AM/PM;@"): "2025-03-04 14:05:00",
         (moment.time(), "h:mm:ss"): "14:05:00",
         ("a_x000D_b", "@"): "a\rb",
     }

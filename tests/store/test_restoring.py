@@ -3,7 +3,9 @@ from click.testing import CliRunner
 
 from robust_icl_tui import Project
 from robust_icl_tui.cli.main import cli
-from robust_icl_tui.errors import ProjectError
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.task import Label, Task
+from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import integrity
 from robust_icl_tui.store.drafts import kept_beside
 from robust_icl_tui.workflow.maintenance.restoring import restore
@@ -85,3 +87,16 @@ def test_a_project_stays_open_if_it_cannot_be_restored(project, backup):
     with pytest.raises(ProjectError, match="no backup"):
         project.restore(backup.with_name("none.db"))
     assert project.status()["reviewed"] == 2
+
+
+def test_a_backup_that_lacks_a_task_never_leaves_it_in_view(project, backup):
+    fever = NamedTask("fever", Task("Is there fever?", (Label("yes"), Label("no"))))
+    project.change_codebook([fever])
+    view = project.of_task("fever")
+    with pytest.raises(ProjectError, match="does not have the task 'fever'"):
+        view.restore(backup)
+    assert (view.task.question, kept_beside(project.path)) == ("Is there fever?", [])
+    project.restore(backup)
+    assert project.status()["reviewed"] == 1
+    with pytest.raises(InputError, match="lacks this task"):
+        view.status()

@@ -4,10 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from robust_icl_tui.files.formats import grid
 from robust_icl_tui.files.formats.grid import (
     Header,
     Line,
@@ -28,12 +30,15 @@ _QUOTE_ADVICE = 'Close the quote, and write a quote inside a quoted cell twice (
 
 
 def read_delimited(path: Path, text: str, expected: frozenset[str]) -> Table:
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(grid.MAX_CELL_LENGTH)
     separators = SEPARATORS
     if (hint := _EXCEL_HINT.match(text)) and hint[1] in SEPARATORS:
         text, separators = text[hint.end() :], hint[1]
     separator, header = _find_layout(path, text, separators, expected)
     lines = list(_parse(path, text, separator))
+    for _, cells in lines if "'" in text else ():
+        cells[:] = map(unguard, cells)
+    header = header and replace(header, cells=list(map(unguard, header.cells)))
     if header and separator != _NO_SEPARATOR:
         body = [line for line in lines if line[0] > header.line and width(line[1])]
         _check_long_rows(path, header, body)
@@ -43,16 +48,28 @@ def read_delimited(path: Path, text: str, expected: frozenset[str]) -> Table:
 
 
 def _parse(path: Path, text: str, separator: str, *, strict: bool = True) -> Iterator[Line]:
-    lines = (match[0] for match in _LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     start = 1
-    try:
-        for cells in reader:
-            yield start, [unguard(cell) for cell in cells]
-            start = reader.line_num + 1
-    except csv.Error:
-        cause = "a cell opens with a quote and does not end with one"
-        raise fault(path, start, f"{cause}. {_QUOTE_ADVICE}") from None
+
+    def pieces() -> Iterator[str]:
+        for match in _LINE.finditer(text):
+            if match.end() - match.start() > grid.MAX_CELL_LENGTH:
+                grid.check_cell(path, start, match.end() - match.start())
+            yield match[0]
+
+    def lines() -> Iterator[Line]:
+        nonlocal start
+        reader = csv.reader(pieces(), delimiter=separator, skipinitialspace=True, strict=strict)
+        try:
+            for cells in reader:
+                yield start, cells if strict else cells[: grid.MAX_COLUMNS]
+                start = reader.line_num + 1
+        except csv.Error as error:
+            cause = "a cell opens with a quote and does not end with one"
+            if "field limit" in str(error):
+                cause += f" within {grid.MAX_CELL_LENGTH:,} characters"
+            raise fault(path, start, f"{cause}. {_QUOTE_ADVICE}") from None
+
+    return grid.within_limits(path, lines())
 
 
 def _find_layout(

@@ -1,6 +1,6 @@
 """From the lines of a sheet or a CSV file to a table: the header under the titles, then rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,9 +12,15 @@ from robust_icl_tui.files.table import Row, Table, fault
 
 HEADER_SEARCH = 30
 """The header is among this many first rows that are not empty."""
-MAX_COLUMNS = 2_000
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+"""Excel's own."""
+MAX_CELLS = 50_000_000
+MAX_CELL_LENGTH = 20_000_000
+"""A note is shorter, but its RTF or base64 may hold pictures."""
 
 Line = tuple[int, list[str]]
+Suits = Callable[[Sequence[str]], bool]
+"""Whether a header has the columns that are needed."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +97,7 @@ def build_table(path: Path, header: Header | None, lines: Iterable[Line]) -> Tab
         if index not in names and cell.strip()
     }
     names = dict(sorted((names | {index: f"column {index + 1}" for index in unnamed}).items()))
-    check_column_count(path, header.line, len(names))
+    check_shape(path, len(body), len(names))
     first: dict[str, int] = {}
     for index, name in names.items():
         if (other := first.setdefault(fold(name), index)) != index:
@@ -111,8 +117,30 @@ def build_table(path: Path, header: Header | None, lines: Iterable[Line]) -> Tab
     return Table(path, tuple(names.values()), rows)
 
 
-def check_column_count(path: Path, line: int, count: int) -> None:
-    if count > MAX_COLUMNS:
-        raise fault(
-            path, line, f"there are over {MAX_COLUMNS:,} columns. Keep only those that you need."
-        )
+def within_limits(path: Path, lines: Iterable[Line]) -> Iterator[Line]:
+    """The lines that have cells. It stops as soon as there are too many, not after the last."""
+    rows = cells = 0
+    for seen, line in enumerate(lines):
+        if line[1]:
+            rows, cells = rows + 1, cells + len(line[1])
+            if rows > MAX_ROWS or cells > MAX_CELLS or len(line[1]) > MAX_COLUMNS:
+                check_shape(path, rows, len(line[1]), cells)
+            yield line
+        elif seen > MAX_ROWS:
+            check_shape(path, seen // 3, 1)  # some programs put an empty line after each
+
+
+def check_shape(path: Path, rows: int, columns: int, cells: int | None = None) -> None:
+    for found, most, what in (
+        (rows, MAX_ROWS, "rows. Split it, and add the parts one by one"),
+        (columns, MAX_COLUMNS, "columns. Keep only those that you need"),
+        (cells or rows * columns, MAX_CELLS, "cells. Keep only the columns that you need"),
+    ):
+        if found > most:
+            raise InputError(f"{path} has over {most:,} {what}.")
+
+
+def check_cell(path: Path, line: int | None, length: int) -> None:
+    if length > MAX_CELL_LENGTH:
+        cause = f"a cell has over {MAX_CELL_LENGTH:,} characters. Remove its row or its column."
+        raise fault(path, line, cause) if line else InputError(f"In {path}, {cause}")

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.formats.grid import check_column_count
+from robust_icl_tui.files.formats import grid
 from robust_icl_tui.files.table import Row, Table, fault, ragged_table, storable
 
 
@@ -32,6 +33,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,:\ufeff]*")
 
 def read_json(path: Path, text: str) -> Table:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    grid.check_shape(path, 1, 1, cells=2 * (text.count(",") + text.count("{") + text.count("[")))
     columns: dict[str, str] = {}
     spellings: dict[str, str] = {}
     rows = []
@@ -44,7 +46,7 @@ def read_json(path: Path, text: str) -> Table:
             for key, _ in record:
                 if key not in spellings:
                     spellings[key] = columns.setdefault(fold(key), storable(key.strip()))
-            check_column_count(path, line, len(columns))
+            grid.check_shape(path, len(rows), len(columns))
             cells = {spellings[key]: storable(_cell(value)) for key, value in record}
             if len(cells) < len(record):
                 raise fault(path, line, "an object has the same key twice. Remove one.")
@@ -99,6 +101,10 @@ def _values(text: str, position: int = 0, closer: str = "") -> Iterator[tuple[in
 
 def _records(path: Path, text: str) -> Iterator[tuple[int, object]]:
     """The objects of JSON Lines, of a list, or of the one list in a wrapping object."""
+    if text.count("{") > grid.MAX_ROWS:  # counted one by one, before any is kept
+        inside = re.match(r"\s*\[", text)
+        each = _values(text, inside.end(), "]") if inside else _values(text)
+        grid.check_shape(path, sum(1 for _ in islice(each, grid.MAX_ROWS + 1)), 1)
     values = list(_values(text))
     whole = values[0][1] if len(values) == 1 else None
     is_json = path.name.lower().endswith((".json", ".json.gz"))
@@ -140,3 +146,15 @@ def _dump(value: object) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(_dump, value)) + "]"
     return json.dumps(value, ensure_ascii=False)
+
+
+def dig(value: object, *keys: str) -> Any:
+    """The value under these keys, or None: JSON may not have its documented shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def objects(value: object) -> list[dict[str, Any]]:
+    """The objects in a list, or none if it is no list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from robust_icl_tui.files.formats.json_rows import as_cell, parse_cell
+from robust_icl_tui.files.formats.json_rows import as_cell, objects, parse_cell
 from robust_icl_tui.files.label_cells import SEVERAL_LABELS
 from robust_icl_tui.files.names import usual_columns
-from robust_icl_tui.files.systems.nested import objects
 from robust_icl_tui.files.table import Row, Table, ragged_table
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from robust_icl_tui.files.formats.json_rows import as_cell, parse_cell
+from robust_icl_tui.files.formats.json_rows import as_cell, dig, objects, parse_cell
+from robust_icl_tui.files.label_cells import ABOUT_SPANS, taxonomy_label
 from robust_icl_tui.files.names import usual_columns
-from robust_icl_tui.files.systems.nested import dig, objects
 from robust_icl_tui.files.table import Row, Table, ragged_table
 
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -51,20 +51,24 @@ def _annotations(task: Row, controls: dict[str, None]) -> Iterator[Row]:
     shared = {"id": task.cells.get("id", "")} | fields
     for annotation in objects(parse_cell(task.cells["annotations"])) or [{}]:
         answers: dict[str, list[Any]] = {}
+        about_spans = set[str]()
         for result in objects(annotation.get("result")):
             if (kind := result.get("type")) in _ANSWER_TYPES:
                 name = as_cell(result.get("from_name")) or "label"
-                value = dig(result, "value", kind)
-                chosen = value if isinstance(value, list) else [value]
                 # A label that was uploaded with the text is not the annotator's.
-                answers.setdefault(f"{name} (annotated)" if name in shared else name, []).extend(
-                    one[-1] if kind == "taxonomy" and isinstance(one, list) and one else one
-                    for one in chosen
-                )
+                name = f"{name} (annotated)" if name in shared else name
+                value = dig(result, "value", kind)
+                chosen = answers.setdefault(name, [])
+                if dig(result, "value", "start") is None:
+                    values = value if isinstance(value, list) else [value]
+                    chosen += map(taxonomy_label, values) if kind == "taxonomy" else values
+                else:
+                    about_spans.add(name)
         controls |= dict.fromkeys(answers)
         person = annotation.get("completed_by")
         cells = {"annotator": as_cell(dig(person, "email") or dig(person, "id") or person)}
         cells |= {name: as_cell(chosen) for name, chosen in answers.items()}
-        skipped = answers if annotation.get("was_cancelled") else ()
-        faults = dict.fromkeys(skipped, "the annotator skipped this task")
+        faults = {name: ABOUT_SPANS for name in about_spans if not answers[name]}
+        if annotation.get("was_cancelled"):
+            faults = dict.fromkeys(answers, "the annotator skipped this task")
         yield Row(task.line, shared | cells, faults=faults)

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from robust_icl_tui.files.formats.json_rows import as_cell, parse_cell
-from robust_icl_tui.files.systems.nested import objects
+from robust_icl_tui.files.formats.json_rows import as_cell, objects, parse_cell
 from robust_icl_tui.files.table import Row, Table
 
 _ANSWERS = {"accept", "reject", "ignore"}

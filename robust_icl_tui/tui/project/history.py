@@ -17,7 +17,6 @@ from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.maintenance import history
 from robust_icl_tui.workflow.project import Project
 
 _COLUMNS = (Column("When", 16), Column("Who", 10), Column("What"))
@@ -47,7 +46,7 @@ class HistoryScreen(Page[None]):
         self.reload()
 
     def reload(self) -> None:
-        total = self._project.run(history.count)
+        total = self._project.count_history()
         self._title.describe(f"{count(total, 'event')}, the latest first")
         self._table.show(total)
         self.on_table_moved()
@@ -68,8 +67,8 @@ class HistoryScreen(Page[None]):
                 line(who),
                 line(what, style="$warning" if kind == "erase" else ""),
             )
-            for at, who, kind, what in self._project.run(
-                history.entries, newest_first=True, skip=wanted.start, limit=len(wanted)
+            for at, who, kind, what in self._project.history(
+                newest_first=True, skip=wanted.start, limit=len(wanted)
             )
         ]
 
@@ -86,5 +85,5 @@ class _ExportForm(SaveForm):
     async def submit(self) -> None:
         path = self.target()
         await self.write(
-            path, lambda own, force: count(own.run(history.export, path, force=force), "event")
+            path, lambda own, force: count(own.export_history(path, force=force), "event")
         )
