@@ -4,6 +4,7 @@ import heapq
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -112,15 +113,21 @@ class _Resolved(NamedTuple):
 
 
 class Checker:
-    """A codebook's checks, ready for many notes. One that names a retired task is set aside."""
+    """A codebook's checks, ready for many notes.
 
-    def __init__(self, tasks: Sequence["NamedTask"]) -> None:
+    One that names a retired or an absent task is set aside. With `strict`, the latter is refused.
+    """
+
+    def __init__(self, tasks: Sequence["NamedTask"], *, strict: bool = False) -> None:
         self._tasks = {name_key(one.name): one for one in tasks}
         retired = {one.id for one in tasks if one.retired and one.id}
         listed = dict.fromkeys(
             check for one in tasks if not one.retired for check in one.rules.checks
         )
-        resolved = map(self._resolve, listed)
+        resolved = []
+        for check in listed:
+            with suppress(*() if strict else (InputError,)):
+                resolved.append(self._resolve(check))
         self._checks = [one for one in resolved if retired.isdisjoint(one.task_ids)]
         self.task_ids = sorted({id for one in self._checks for id in one.task_ids})
         """The tasks that some check concerns."""
@@ -176,7 +183,7 @@ class Checker:
 
 
 def broken(tasks: Sequence["NamedTask"], answers: Answers) -> list[Check]:
-    """The checks that one note's answers break. `tasks` must hold every task that they name."""
+    """The checks that one note's answers break."""
     return Checker(tasks).broken(answers)
 
 

@@ -230,10 +230,6 @@ def is_yes_no(task: Task) -> bool:
     return len(task.labels) == 2 and {task.find("yes"), task.find("no")} == {0, 1}
 
 
-def finding_label(task: Task) -> int | None:
-    return task.positive
-
-
 def all_clear_label(task: Task) -> int | None:
     return task.negative
 
@@ -367,7 +363,7 @@ def check(tasks: Sequence[NamedTask]) -> None:
                 f"Choose {', '.join(allowed[:-1])} or {allowed[-1]}."
             )
     _check_conditions(tasks, active)
-    Checker(tasks)
+    Checker(tasks, strict=True)
 
 
 def roll_ups(task: Task) -> list[RollUp]:

@@ -248,7 +248,8 @@ _NO_FINDING = re.compile(
 # With one of these in a question, "yes" may be the answer that says that all is well.
 _REASSURING = re.compile(
     r"\b(?:no|not|non|none|never|neither|nor|without|absen\w+|lack\w*|den(?:y|ie[sd])|negative"
-    r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|within \D*(?:range|target|limits)|alive|living"
+    r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|alive|living"
+    r"|within \D*(?:range|target|limits)"
     r"|surviv\w+|intact|stable|well|good|healthy|fine|ok|okay|benign|heal(?:ed|ing)?|resol\w+"
     r"|remission|recover\w*|cured?|improv\w+|adequate\w*|satisfactor\w+|sufficient\w*"
     r"|complete\w*|control\w*|preserved|patent|spared|independen\w+|able|success\w*|safe\w*"

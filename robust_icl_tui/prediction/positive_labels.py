@@ -1,7 +1,6 @@
 """Which of a task's labels are findings: labels that one sentence is enough to give a note."""
 
-from robust_icl_tui.codebook.named_task import absence_words
-from robust_icl_tui.codebook.task import Task, fold
+from robust_icl_tui.codebook.task import Task, absence_words, fold
 from robust_icl_tui.method.voters.terms import key_words
 
 _AFFIRMING = {"yes", "y", "true", "1", "present", "positive", "pos", "include", "included", "case"}
@@ -17,6 +16,9 @@ def sought_labels(task: Task) -> list[int]:
     names = [fold(name) for name in task.names]
     denying = [is_denying(name) for name in names]
     affirming = [at for at, name in enumerate(names) if name in _AFFIRMING]
+    if task.states_positive and task.positive is not None:
+        others = [] if len(names) == 2 else ticked + with_terms
+        return list(dict.fromkeys([task.positive, *others]))[:_MOST]
     if len(names) != 2:
         return list(dict.fromkeys(ticked + with_terms + affirming))[:_MOST]
     if sum(denying) == 1 and affirming and absence_words(task):

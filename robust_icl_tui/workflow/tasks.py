@@ -276,7 +276,7 @@ def _take_out(store: Store, task: Task, gone: int, kept: int | None, fewest: int
     smaller = replace(task, labels=tuple(labels), order=order)
     store.log.append("task", wording_id=store.wordings.add(smaller))
     tasks = store.codebook.tasks(retired=True)
-    Checker(tasks)  # refuses if a check names the label
+    Checker(tasks, strict=True)  # refuses if a check names the label
     store.codebook.arrange(tasks)  # conditions hold indexes too
 
 
