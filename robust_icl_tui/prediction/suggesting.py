@@ -11,6 +11,7 @@ from robust_icl_tui.prediction.project_corpus import project_corpus
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.prediction.voters import FittedVoters, count_unembedded, embed_some
+from robust_icl_tui.store.evidence import Found
 from robust_icl_tui.store.store import Store
 
 SENTENCES_KEPT = 3
@@ -40,8 +41,6 @@ def refresh(scoring: Scoring, *, embed: bool = True, final: bool = False) -> Sug
     if len(task.answer_set.classes) < 2 or not len(note_ids):
         store.task_state.set(_FRESH, stamp)
         return Suggested(stamp[0], note_ids[:0], np.zeros((0, 0)))
-    if embed:
-        embed_some(scoring, project_corpus(store), task, None)
     voters = learn_voters(scoring, settings.seed, embed=embed)
     held = np.isin(text_ids, voters.texts.text_ids)  # one may have been erased meanwhile
     note_ids, text_ids = note_ids[held], text_ids[held]
@@ -73,21 +72,28 @@ def _store(
     lessons, ensemble = store.reviews.lessons(), voters.ensemble
     known = dict(zip(lessons.text_ids.tolist(), lessons.labels.tolist(), strict=True))
     shares, right = ensemble.shares(), ensemble.right()
-    probabilities = []
+    probabilities, is_whole = [], not voters.by_sentence
     for start in range(0, len(note_ids), _STORED_AT_ONCE):
         tell(start, len(note_ids))
         ids, texts = (own[start : start + _STORED_AT_ONCE].tolist() for own in (note_ids, text_ids))
         found = voters.read(texts, SENTENCES_KEPT, known)
         probabilities.append(found.probabilities)
         spans, sizes = voters.texts.corpus.spans[found.places], (found.places >= 0).sum(axis=1)
-        rows = zip(ids, found.spoken_for.tolist(), spans, sizes.tolist(), strict=True)
+        rows = [
+            Found(id, label, own[:size], *quote)
+            if quote
+            else Found(id, label, own[: size * is_whole])
+            for id, label, own, size, quote in zip(
+                ids, found.spoken_for.tolist(), spans, sizes.tolist(), found.quotes, strict=True
+            )
+        ]
         with store.db.write_unsynced():  # the next refit would make them again
             if store.log.upheaval() > revision:
                 continue
             if final is not None:
                 answers = dict(zip(ids, found.answers, strict=True))
                 store.predictions.put_unvoted(revision, answers, final=final)
-            store.predictions.evidence.put((id, label, own[:size]) for id, label, own, size in rows)
+            store.predictions.evidence.put(rows)
     store.task_state.set("voters", [(name, shares[name], right.get(name)) for name in shares])
     return np.concatenate(probabilities)
 
@@ -97,14 +103,14 @@ def is_fresh(store: Store) -> bool:
     return bool(store.task_state.get(_FRESH) == _stamp(store))
 
 
-def embed_more(scoring: Scoring, most: int = 256) -> int:
-    """Gives how many sentences or texts it embedded, which is 0 once all are."""
+def embed_more(scoring: Scoring, most: int = 32) -> int:
+    """Gives how many texts it embedded, which is 0 once all are."""
     store, task = scoring.store, scoring.store.task
     if len(task.answer_set.classes) < 2:
         return 0
     texts = project_corpus(store)
-    done = embed_some(scoring, texts, task, most)
-    if done and not count_unembedded(scoring, texts, task):
+    done = embed_some(scoring, texts, most)
+    if done and not count_unembedded(scoring, texts):
         for each in store.of_each_task():
             each.task_state.remove(_FRESH)
     return done

@@ -10,19 +10,26 @@ from robust_icl_tui.method.arrays import Floats, Ints
 from robust_icl_tui.method.trust.fit import TrustFit, fit_trust
 from robust_icl_tui.method.trust.label_mix import estimate_mix
 from robust_icl_tui.method.trust.observations import Observations
-from robust_icl_tui.method.voters.cues import find_cues
 from robust_icl_tui.method.voters.ensemble import Ensemble, fit_ensemble
 from robust_icl_tui.method.voters.fitting import Features, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import Labelled, merge
+from robust_icl_tui.method.voters.sentences import SentenceFeatures
 from robust_icl_tui.method.voters.splitting import Span
 from robust_icl_tui.method.voters.tfidf import sketch
 from robust_icl_tui.prediction.project_corpus import ProjectCorpus, project_corpus
 from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.prediction.voters import FittedVoters, features_of
+from robust_icl_tui.prediction.voters import (
+    EMBEDS,
+    FittedVoters,
+    count_unembedded,
+    features_of,
+    with_embeddings,
+)
 from robust_icl_tui.store.examples import ExampleArrays
 from robust_icl_tui.store.reviews import Lessons
 
 _NOTE_SAMPLE = 1000
+_GROWTH, _FEWEST_TO_TELL = 1.25, 20
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,7 @@ class Material:
 
 
 def gather(scoring: Scoring, seed: int, *, embed: bool) -> Material:
+    """Without `embed`, embeddings are used only if none is missing."""
     store = scoring.store
     with store.read():
         revision, task = store.log.revision(), store.task
@@ -55,12 +63,39 @@ def gather(scoring: Scoring, seed: int, *, embed: bool) -> Material:
     observed = _observations(task, source_ids, examples, lessons)
     material = Material(revision, task, source_ids, examples, lessons, pointers, observed)
     if texts:
-        features = features_of(scoring, texts, task, notes, embed=embed)
-        return replace(material, texts=texts, features=features)
+        features = features_of(scoring, texts, task, notes)
+        material = replace(material, texts=texts, features=features)
+        if _gains_from_embeddings(scoring, material) and (
+            embed or not count_unembedded(scoring, texts)
+        ):
+            return replace(material, features=with_embeddings(scoring, texts, features))
+        return material
     own = store.texts.get(examples.text_ids)
     counts = np.array([len(own[id].choices) for id in examples.text_ids], int)
     observed = replace(observed, n_labels=len(task.answer_set.symbols), n_choices=counts)
     return replace(material, observed=observed)
+
+
+def _gains_from_embeddings(scoring: Scoring, material: Material) -> bool:
+    """Whether the whole text decides, and not a few words of it, by a fit without embeddings.
+
+    That is asked again whenever the labelled texts have grown by a quarter, until it is so.
+    """
+    state, features = scoring.store.task_state, material.features
+    size = len(material.examples) + len(material.lessons)
+    tried, gains = state.get(EMBEDS, (0, False))
+    if gains or not size or tried <= size < _GROWTH * tried:
+        return bool(gains)
+    assert features
+    is_cued = features.mentions is not None and features.mentions.is_cued
+    is_asked = any(own.cues.nnz for own in features.cues.values())
+    if not (is_cued or is_asked):
+        gains = True
+    elif size >= _FEWEST_TO_TELL:
+        fit = judge_sources(material) if len(material.examples) else None
+        gains = teach(material, fit).ensemble.needs_whole_texts()
+    state.set(EMBEDS, (size, gains))
+    return bool(gains)
 
 
 def judge_sources(material: Material) -> TrustFit:
@@ -100,9 +135,8 @@ def teach(material: Material, fit: TrustFit | None) -> FittedVoters:
     labelled = replace(labelled, pointed=_pointed(material, texts))
     counts = labelled.weights @ labelled.targets
     if observed.n_labels == 2 and not features.cues and counts.min() > 0:
-        features = replace(
-            features, cues={int(counts.argmin()): find_cues(features.corpus, (), ())}
-        )
+        unasked = SentenceFeatures.of(features.corpus, np.zeros(0))
+        features = replace(features, cues={int(counts.argmin()): unasked})
     return FittedVoters(texts, weighed(material, fit_voters(features, labelled)))
 
 

@@ -1,6 +1,6 @@
 """The voters that need no language model, bound to one task of a project."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -9,10 +9,32 @@ import numpy as np
 
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Floats, Ints
-from robust_icl_tui.method.voters.cues import Cues, find_cues
+from robust_icl_tui.method.voters import evidence
+from robust_icl_tui.method.voters.context import Context
+from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.ensemble import Ensemble
-from robust_icl_tui.method.voters.fitting import SENTENCES, Features
+from robust_icl_tui.method.voters.evidence import Quote
+from robust_icl_tui.method.voters.fitting import (
+    MENTIONS,
+    NEARBY,
+    SENTENCES,
+    THRESHOLD,
+    Features,
+    Opinions,
+)
+from robust_icl_tui.method.voters.mention_voter import MentionFeatures
+from robust_icl_tui.method.voters.mentions import find_labels, find_mentions, find_words
+from robust_icl_tui.method.voters.question import Question
+from robust_icl_tui.method.voters.sections import Section
+from robust_icl_tui.method.voters.sentences import (
+    AGAINST,
+    QUESTION,
+    QUESTION_BESIDE_TERMS,
+    TERM,
+    SentenceFeatures,
+)
 from robust_icl_tui.method.voters.splitting import Span
+from robust_icl_tui.method.voters.terms import Mentions, find_terms
 from robust_icl_tui.prediction.positive_labels import (
     question_words,
     reads_sentences,
@@ -23,9 +45,11 @@ from robust_icl_tui.prediction.project_corpus import DOING, ProjectCorpus
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.predictions import Answer
 
+EMBEDS = "embeds"
+"""In a task's state: at how many labelled texts that was last decided, and whether it does."""
 _SAMPLE_SENTENCES, _LEAST_SAMPLE = 10_000, 100
 _DECIDES = 0.5
-"""The share of the answer that the sentence voter must carry for one sentence to decide a task."""
+"""The share of the answer that the voters on parts of a text must carry for a part to decide."""
 
 
 class Verdicts(NamedTuple):
@@ -34,9 +58,26 @@ class Verdicts(NamedTuple):
     answers: list[Answer]
     probabilities: Floats
     spoken_for: Ints
-    """The label that each text's best sentences speak for: a sought one, if there is any."""
+    """The label that each text's evidence speaks for."""
     places: Ints
-    """(n, count) Where those stand in the corpus, or -1."""
+    """(n, count) Where its best sentences stand in the corpus, or -1. Some only came closest."""
+    quotes: list[Quote | None]
+    """The words that decided, which are in the first of those."""
+
+
+class TermMark(NamedTuple):
+    start: int
+    end: int
+    label: int | None
+    """None for a term that says only where to look."""
+    denied: bool
+    """Whether it does not count for this question."""
+    reason: str
+    """Why not."""
+    term: str
+    """The term, or the label's name."""
+    strength: float
+    """From 0 to 1. It is low in a gross description or a history, and for a doubtful match."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +93,8 @@ class FittedVoters:
 
     @property
     def by_sentence(self) -> bool:
-        return self.ensemble.shares().get(SENTENCES, 0) >= _DECIDES
+        shares = self.ensemble.shares()
+        return sum(shares.get(name, 0) for name in (SENTENCES, MENTIONS, NEARBY)) >= _DECIDES
 
     @property
     def informative(self) -> bool:
@@ -87,77 +129,122 @@ class FittedVoters:
         for row, text_id in enumerate(wanted if known else ()):
             if known and (label := known.get(text_id)) is not None:
                 labels[row] = label
-        if (sought := np.array(list(voters.sentences))).size and probabilities.shape[1] == 2:
-            labels = np.where(np.isin(labels, sought), labels, sought[0])
-        places = voters.best_places(rows, labels, opinions, count)
-        return Verdicts(answers, probabilities, labels, places)
+        sought, closest = np.array(list(voters.sentences)), labels
+        if sought.size and (probabilities.shape[1] == 2 or sought.size == 1):
+            closest = np.where(np.isin(labels, sought), labels, sought[0])
+        places = voters.best_places(rows, closest, opinions, count)
+        quotes = self._quote(rows, labels, opinions, places) if count else []
+        return Verdicts(answers, probabilities, labels, places, quotes)
+
+    def _quote(self, rows: Ints, labels: Ints, found: Opinions, places: Ints) -> list[Quote | None]:
+        """A mention, whose place it puts first, or else a sentence that was learned to decide."""
+        corpus, mentions = self.texts.corpus, self.ensemble.voters.features.mentions
+        quotes: list[Quote | None] = [None] * len(rows)
+        starts = np.cumsum(corpus.sizes[rows]) - corpus.sizes[rows]
+        for label, margins in found.margins.items():
+            decided = (labels == label) & (np.maximum.reduceat(margins, starts) > THRESHOLD)
+            for row in np.flatnonzero(decided):
+                quotes[row] = Quote(corpus.span(places[row, 0]), "")
+        if mentions:
+            for row, witness in enumerate(mentions.witnesses(rows, labels).tolist()):
+                if (place := witness[0]) >= 0:
+                    quotes[row] = evidence.quote(corpus, mentions.question, witness)
+                    others = [own for own in places[row].tolist() if own != place]
+                    places[row] = [place, *others][: places.shape[1]]
+        return quotes
+
+
+def question_of(task: Task) -> Question:
+    sought = sought_labels(task) if len(task.answering) == 2 else []
+    return Question(
+        task.question,
+        tuple((label.name, *label.aliases) for label in task.labels),
+        tuple(label.terms for label in task.labels),
+        task.terms,
+        sought[0] if task.positive is None and len(sought) == 1 else task.positive,
+        task.not_stated,
+    )
+
+
+def term_marks(task: Task, body: str | Corpus) -> list[TermMark]:
+    """Where a text has a term or names a label, in order. Tasks may share the text's corpus."""
+    corpus, question = Corpus([body]) if isinstance(body, str) else body, question_of(task)
+    groups: list[tuple[int | None, str, Mentions]] = [
+        (label, term, find_terms(corpus, [term], task.question))
+        for label, terms in ((None, task.terms), *enumerate(question.terms))
+        for term in terms
+    ]
+    if task.type == "labels":
+        named = find_labels(corpus, replace(question, terms=((),) * len(task.labels)))
+        groups += [(label, task.names[label], own) for label, own in enumerate(named)]
+    marks = {}
+    for label, term, found in groups:
+        for at, place, _ in zip(*corpus.occurrences(found.starts), strict=True):
+            start, context = int(found.starts[at]), Context(found.contexts[at])
+            span = evidence.span_of(corpus, place, start, found.ends[at])
+            reason = evidence.reason(corpus, question, start, context)
+            is_low = corpus.sections[corpus.places[place]] in (Section.GROSS, Section.INDICATION)
+            strength = float(found.strengths[at]) * (0.4 if is_low else 1)
+            marks[span, label] = TermMark(*span, label, bool(reason), reason, term, strength)
+    return sorted(marks.values(), key=lambda mark: mark[:2])
 
 
 def features_of(
-    scoring: Scoring, texts: ProjectCorpus, task: Task, notes: Iterable[int], *, embed: bool
+    scoring: Scoring, texts: ProjectCorpus, task: Task, notes: Iterable[int]
 ) -> Features:
-    """Without `embed`, embeddings are used only if none is missing."""
-    corpus, sample = texts.corpus, texts.rows(notes)
-    embeddings: Callable[[Ints], Floats] | None = None
-    if embed or not count_unembedded(scoring, texts, task):
-        embeddings = partial(_embeddings, scoring, texts, task)
+    """Without embeddings. What the texts hold is found once for each wording of a task."""
+    corpus, sample, task_id = texts.corpus, texts.rows(notes), scoring.store.task_id
     if reads_sentences(task):
         within = np.searchsorted(np.cumsum(corpus.sizes[sample]), _SAMPLE_SENTENCES)
         sample = sample[: max(within, _LEAST_SAMPLE)]
-    cues = {label: _cues(scoring, texts, task, label, embed) for label in sought_labels(task)}
-    return Features(corpus, sample, cues, embeddings)
+    if task_id not in texts.features or texts.features[task_id][0] != task:
+        texts.features[task_id] = task, _find_features(corpus, task)
+    return replace(texts.features[task_id][1], sample=sample)
 
 
-def count_unembedded(scoring: Scoring, texts: ProjectCorpus, task: Task) -> int:
-    return len(_unembedded(scoring, texts, task))
+def _find_features(corpus: Corpus, task: Task) -> Features:
+    question = question_of(task)
+    found, cues = find_mentions(corpus, question), {}
+    is_pair = len(task.answering) == 2 and question.finding is not None
+    for label in [question.finding] if is_pair else sought_labels(task):
+        assert label is not None
+        own = [found.labels[label], *[found.subject] * (label == question.finding)]
+        has_terms = question.terms[label] or (label == question.finding and question.subject)
+        others = [term for at, terms in enumerate(question.terms) if at != label for term in terms]
+        others = [term for term in others if term not in question.subject]
+        words = find_words(corpus, question_words(task, label))
+        pointers = [
+            (Mentions.joined(own if has_terms else ()), TERM),
+            (words, QUESTION_BESIDE_TERMS if has_terms else QUESTION),
+            (find_terms(corpus, others + words_against(task, label)), AGAINST),
+        ]
+        cues[label] = SentenceFeatures.of(corpus, question.credits, pointers)
+    mentions = MentionFeatures(corpus, question, found)
+    is_read = mentions.spoken.any() or len(found.terms) or task.all_terms
+    return Features(corpus, np.zeros(0, int), cues, None, mentions if is_read else None)
 
 
-def embed_some(scoring: Scoring, texts: ProjectCorpus, task: Task, most: int | None) -> int:
-    """Gives how many sentences or texts it embedded."""
-    missing = _unembedded(scoring, texts, task)[:most]
-    if reads_sentences(task):
-        texts.embed(scoring, missing)
-    else:
-        scoring.embeddings(missing, DOING)
-    return len(missing) + sum(_embed_query(scoring, task, label) for label in sought_labels(task))
+def with_embeddings(scoring: Scoring, texts: ProjectCorpus, features: Features) -> Features:
+    return replace(features, embeddings=partial(_embeddings, scoring, texts))
 
 
-def _unembedded(scoring: Scoring, texts: ProjectCorpus, task: Task) -> Ints:
-    if reads_sentences(task):
-        return texts.unembedded(scoring, np.arange(len(texts.corpus)))
+def count_unembedded(scoring: Scoring, texts: ProjectCorpus, task: Task | None = None) -> int:
+    """The texts that the task waits for, which are none unless it gains from embeddings."""
+    return len(_unembedded(scoring, texts))
+
+
+def embed_some(scoring: Scoring, texts: ProjectCorpus, most: int | None) -> int:
+    """Gives how many texts it embedded."""
+    missing = _unembedded(scoring, texts)[:most]
+    scoring.embeddings(missing, DOING)
+    return len(missing)
+
+
+def _unembedded(scoring: Scoring, texts: ProjectCorpus) -> Ints:
+    if not scoring.store.task_state.get(EMBEDS, (0, False))[1]:
+        return texts.text_ids[:0]
     return np.setdiff1d(texts.text_ids, scoring.store.texts.embedded(scoring.engine.embedder))
 
 
-def _embeddings(scoring: Scoring, texts: ProjectCorpus, task: Task, rows: Ints) -> Floats:
-    if reads_sentences(task):
-        return texts.mean_embeddings(scoring, rows)
+def _embeddings(scoring: Scoring, texts: ProjectCorpus, rows: Ints) -> Floats:
     return scoring.embeddings(texts.text_ids[rows], DOING)
-
-
-def _cues(scoring: Scoring, texts: ProjectCorpus, task: Task, label: int, embed: bool) -> Cues:
-    others = [term for at, one in enumerate(task.labels) if at != label for term in one.terms]
-    others += words_against(task, label)
-    cues = find_cues(texts.corpus, task.labels[label].terms, question_words(task, label), others)
-    if embed:
-        _embed_query(scoring, task, label)
-    query = _stored_query(scoring, task, label)
-    return replace(cues, query=None if query is None else np.array(query, np.float32))
-
-
-def _query(scoring: Scoring, task: Task, label: int) -> list[str]:
-    return [scoring.engine.embedder, " ".join(question_words(task, label))]
-
-
-def _stored_query(scoring: Scoring, task: Task, label: int) -> list[float] | None:
-    asked, vector = scoring.store.task_state.get(f"query {label}", (None, None))
-    return list(vector) if asked == _query(scoring, task, label) else None
-
-
-def _embed_query(scoring: Scoring, task: Task, label: int) -> bool:
-    """It is stored, so that a later fit need not start the embedder."""
-    asked = _query(scoring, task, label)
-    if not asked[1] or _stored_query(scoring, task, label):
-        return False
-    vector = scoring.engine.embed(asked[1:])[0][0].astype(float).round(4).tolist()
-    scoring.store.task_state.set(f"query {label}", [asked, vector])
-    return True

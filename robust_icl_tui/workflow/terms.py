@@ -7,10 +7,10 @@ import numpy as np
 
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Bools, Ints
-from robust_icl_tui.method.voters.context import DENIED
+from robust_icl_tui.method.voters.context import Context
 from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.proposals import telling_words
-from robust_icl_tui.method.voters.terms import key_words, mentions, root
+from robust_icl_tui.method.voters.terms import find_terms, key_words, root
 from robust_icl_tui.prediction.positive_labels import question_words, sought_labels
 from robust_icl_tui.prediction.project_corpus import project_corpus
 from robust_icl_tui.store.store import Store
@@ -58,8 +58,9 @@ def propose_terms(store: Store, limit: int = 8) -> list[ProposedTerm]:
 
 
 def _stating(corpus: Corpus, terms: Sequence[str]) -> Bools:
-    stated = np.asarray(mentions(corpus, terms)[:, :DENIED].any(axis=1), np.float32)
-    return np.asarray(corpus.members @ stated > 0)
+    found = find_terms(corpus, terms)
+    texts = corpus.occurrences(found.starts[found.contexts < Context.ENDED])[2]
+    return np.bincount(texts, None, len(corpus)) > 0
 
 
 def _labelled(store: Store) -> tuple[Ints, Ints]:

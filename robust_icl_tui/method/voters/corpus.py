@@ -1,4 +1,4 @@
-"""A project's texts as sentences, each held once, with their words and their embeddings."""
+"""A project's texts as sentences, each held once, with their words and the context of those."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -6,26 +6,25 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from robust_icl_tui.method.arrays import Floats, Ints
-from robust_icl_tui.method.voters.context import DENIED, stances
+from robust_icl_tui.method.arrays import Bools, Floats, Ints
+from robust_icl_tui.method.voters.context import Contexts
+from robust_icl_tui.method.voters.sections import sections
 from robust_icl_tui.method.voters.splitting import Span, split_sentences
-from robust_icl_tui.method.voters.tokens import Tokens
-from robust_icl_tui.method.voters.vectors import Vectors
+from robust_icl_tui.method.voters.tokens import Tokens, ranges
 
 STEM = 6
 """Words that share their first letters, up to this many, share a feature."""
 PAIR_WEIGHT = 0.6
 _PAIR_COLUMNS = 2**20
+_AROUND, _NEAREST, _NEAREST_WEIGHT = 10, 2, 1.5
 
 Table = sparse.csr_array
 
 
-def ranges(starts: Ints, sizes: Ints) -> Ints:
-    """The ranges that have these starts and sizes, one after another."""
-    return np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-
-
 def stem(word: str) -> str:
+    """That of a decimal is its whole part."""
+    if "." in word:
+        return word.partition(".")[0] + "."
     return (word[:-1] if len(word) > 3 and word.endswith("s") else word)[:STEM]
 
 
@@ -33,15 +32,17 @@ class Corpus:
     """Texts and sentences are known by their rows. A *place* is a sentence's occurrence."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        numbers: dict[str, int] = {}
+        numbers: dict[tuple[str, int], int] = {}
         places, spans, ends = [], [np.zeros((0, 2), np.int32)], [0]
         for text in texts:
             own = split_sentences(text)
             spans.append(np.array(own, np.int32))
-            for start, end in own:
-                places.append(numbers.setdefault(" ".join(text[start:end].split()), len(numbers)))
+            for (start, end), section in zip(own, sections(text, own), strict=True):
+                places.append(numbers.setdefault((text[start:end], section), len(numbers)))
             ends.append(len(places))
-        self.sentences = list(numbers)
+        self.sentences = [sentence for sentence, _ in numbers]
+        self.sections: Ints = np.array([section for _, section in numbers], np.int8)
+        """The same words in another section are another sentence."""
         self.places: Ints = np.array(places, np.int32)
         """The sentence at each place."""
         self.spans: Ints = np.concatenate(spans)
@@ -49,8 +50,7 @@ class Corpus:
         """Text i has the places from `bounds[i]` up to `bounds[i + 1]`."""
         self.sizes: Ints = np.diff(self.bounds)
         self.tokens = Tokens(self.sentences)
-        self.stances = stances(self.tokens)
-        self.vectors = Vectors(len(numbers))
+        self.contexts = Contexts(self.tokens, self.sections)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -63,6 +63,20 @@ class Corpus:
         found = np.zeros(len(self.sentences), bool)
         found[self.places[self.places_of(texts)]] = True
         return np.flatnonzero(found)
+
+    def occurrences(self, positions: Ints) -> tuple[Ints, Ints, Ints]:
+        """Wherever some tokens occur: which of them it is, its place, and its text."""
+        order, starts = self._by_sentence
+        sentences = self.tokens.sentence[positions]
+        sizes = starts[sentences + 1] - starts[sentences]
+        places = order[ranges(starts[sentences], sizes)]
+        texts = np.searchsorted(self.bounds, places, side="right") - 1
+        return np.repeat(np.arange(len(positions)), sizes), places, texts
+
+    @cached_property
+    def _by_sentence(self) -> tuple[Ints, Ints]:
+        counts = np.bincount(self.places, None, len(self.sentences))
+        return np.argsort(self.places).astype(np.int32), np.append(0, np.cumsum(counts))
 
     def span(self, place: int) -> Span:
         return int(self.spans[place, 0]), int(self.spans[place, 1])
@@ -101,20 +115,55 @@ class Corpus:
         """(texts, features) The same for whole texts."""
         return _tf_idf(*self._counts(of_texts=True))
 
+    def around(self, starts: Ints, ends: Ints) -> Table:
+        """(texts, features) TF-IDF of what stands around some phrases.
+
+        The nearest words and signs count with their positions, as a form's answer does.
+        """
+        tokens, (stems, width) = self.tokens, self._stems
+        rows, columns, values = [], [], []
+        for offset in (*range(-_AROUND, 0), *range(1, _AROUND + 1)):
+            edge = starts if offset < 0 else ends - 1
+            words = tokens.beside(edge, offset)
+            inside = words > 0
+            denied = self._absent[(edge + offset)[inside]]
+            rows += [tokens.sentence[edge[inside]]]
+            columns += [2 * stems[words[inside]] + denied]
+            values += [np.ones(len(denied))]
+            if abs(offset) <= _NEAREST:
+                rows += [tokens.sentence[edge]]
+                columns += [(offset + _NEAREST + 2) * width + stems[words]]
+                values += [np.ones(len(edge))]
+        cells = np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))
+        shape = len(self.sentences), (2 * _NEAREST + 3) * width
+        table = self.members @ Table(cells, shape, np.float32)
+        repeated = np.flatnonzero(np.bincount(table.indices, None, shape[1]) > 1)
+        weights = np.where(np.arange(shape[1]) < 2 * width, 1, _NEAREST_WEIGHT)
+        return _tf_idf(table, weights, repeated)
+
+    @cached_property
+    def _stems(self) -> tuple[Ints, int]:
+        """Each word's stem, and how many there are."""
+        numbers: dict[str, int] = {}
+        stems = [numbers.setdefault(stem(word), len(numbers)) for word in self.tokens.vocabulary]
+        return np.array(stems, np.int32), len(numbers)
+
+    @cached_property
+    def _absent(self) -> Bools:
+        return self.contexts.absent()
+
     def _counts(self, *, of_texts: bool) -> tuple[Table, Floats, Ints]:
         """The features' counts, their weights, and those that occur twice or more.
 
         A denied word is another word.
         """
-        tokens, denied = self.tokens, self.stances == DENIED
-        numbers: dict[str, int] = {}
-        stems = [numbers.setdefault(stem(word), len(numbers)) for word in tokens.vocabulary]
-        stemmed = 2 * np.array(stems, np.int32)[tokens.ids] + denied
+        tokens, denied, (stems, width) = self.tokens, self._absent, self._stems
+        stemmed = 2 * stems[tokens.ids] + denied
         pairs = (np.roll(stemmed, 1).astype(np.int64) * 1_000_003 + stemmed) % _PAIR_COLUMNS
         follows = np.diff(tokens.sentence, prepend=-1) == 0
         blocks = [
             self.tally(2 * tokens.ids + denied, 2 * len(stems)),
-            self.tally(stemmed, 2 * len(numbers)),
+            self.tally(stemmed, 2 * width),
             self.tally(pairs, _PAIR_COLUMNS, follows.astype(np.float32)),
         ]
         weights = np.array([1, 1, PAIR_WEIGHT], np.float32).repeat([b.shape[1] for b in blocks])

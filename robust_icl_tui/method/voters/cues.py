@@ -1,59 +1,453 @@
-"""What points to a label before any text is labelled: its terms, and the question's words."""
+"""The phrases that set a word's context, and those that end their reach.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A phrase is places parted by spaces, and `|` parts the words that may stand in one place. `!` before
+them means any other word, `~` that they are regular expressions, and `$` is a sentence's edge. A
+place in `<>` must be there, but is no part of the cue. Words are spelt as `tokens.folded` gives.
+"""
 
-import numpy as np
-
-from robust_icl_tui.method.arrays import Floats
-from robust_icl_tui.method.voters.context import DENIED, DOUBTED, STATED
-from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.terms import mentions, root
-
-TERM, QUESTION, QUESTION_BESIDE_TERMS = 1.3, 1.2, 0.3
-"""What a stated term, and all of the question's words, add to a margin that starts at -1."""
-AGAINST = 0.6
-DOUBT = 0.7
-"""The part of that which is left where they are doubted."""
-NEAR_MISS = 0.02
-"""So that a denial comes before a sentence about something else."""
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Cues:
-    table: Floats
-    """(sentences, cues) From 0 to 1."""
-    weights: Floats
-    """What each is expected to add to a sentence's margin."""
-    query: Floats | None = None
-    """The embedding of what is sought."""
-
-    @property
-    def has_terms(self) -> bool:
-        """Whether any text states one."""
-        return bool(self.table[:, 0].any())
+class Scope(NamedTuple):
+    cues: tuple[str, ...]
+    until: tuple[str, ...] = ()
+    """What ends it, beside a new clause."""
+    words: int = 1000
+    backward: bool = False
+    exclusive: bool = False
+    """Whether its words can then be no later rule's cue."""
 
 
-def find_cues(
-    corpus: Corpus, terms: Sequence[str], words: Sequence[str], against: Sequence[str] = ()
-) -> Cues:
-    """`against` are the terms of other labels.
+KIN = (
+    "mother|father|mom|mum|dad|parent|parents|sister|sisters|brother|brothers|sibling|siblings|son|"
+    "sons|daughter|daughters|aunt|aunts|uncle|uncles|cousin|cousins|niece|nephew|grandmother|"
+    "grandfather|grandma|grandpa|grandparent|grandparents|grandson|granddaughter|wife|husband|"
+    "spouse|partner|boyfriend|girlfriend|roommate|flatmate|housemate|friend|friends|coworker|"
+    "coworkers|colleague|colleagues|classmate|classmates|neighbor|neighbour|relatives|mgm|pgm|donor"
+)
+_BE = "is|are|was|were|be|been|being"
+_HAVE = "has|have|had"
+_NOT = "not|t|never|cannot"
+_OWN = "his|her|their|the|my|your|a|s"
+_SEEN = (
+    "seen|identified|present|visualized|visualised|visible|appreciated|demonstrated|evident|noted|"
+    "detected|found|observed|apparent|reported|confirmed|elicited|heard|palpable|given|required|"
+    "needed|started|prescribed|performed|done|involved|shown|indicated|recognized|documented"
+)
+_WHOLLY = "entirely|completely|fully|totally|definitely|definitively|clearly|well|yet|currently"
+_OVER = "resolved|cleared|removed|stopped|discontinued|ceased|held|withheld|subsided|settled|gone"
+_IN_PART = "not|t|never|partially|partly|incompletely|nearly|near|almost|largely|mostly|partial"
+_TUMOR = "tumor|carcinoma|malignancy|cancer|neoplasm|neoplasia|metastasis|metastases|metastatic"
+_CHANGE = (
+    "change|changes|changed|increase|decrease|improvement|improved|improving|worsening|worse|"
+    "better|progression|relief|relieved|response|responding|reduction|difference|growth"
+)
+_TELLS = (
+    "says|said|states|stated|reports|reported|notes|noted|noticed|saw|found|witnessed|observed|"
+    "heard|called|calls|brought|brings|describes|described|thinks|thought|feels|believes|denies|"
+    "tells|told|mentions|confirms|recalls|gave|gives|present|at|concerned|worried|informed|updated"
+)
+_UNITS = "hour|hours|hr|day|days|week|weeks|wk|month|months"
+_ASKS = ":|?|–|·-"
+_AFTER_ANSWER = "$|,|;|(|)|–|but"
+_YEAR = r"~(?:19|20)\d\ds?"
 
-    `words` are the question's. Each counts by how rare it is, and one that no text has, not at all.
-    """
-    asked, total = np.zeros((len(corpus.sentences), DENIED + 1), np.float32), 0.0
-    for word in words:
-        found = mentions(corpus, [root(word)])
-        if found.any():
-            texts = np.count_nonzero(corpus.members @ found[:, STATED].astype(np.float32))
-            rarity = np.log((len(corpus) + 2) / (texts + 1)) ** 2
-            asked, total = asked + rarity * found, total + rarity
-    columns, weights = [], []
-    strengths = TERM, QUESTION_BESIDE_TERMS if terms else QUESTION
-    for table, most in zip((mentions(corpus, terms), asked / (total or 1)), strengths, strict=True):
-        stated, doubted, denied = table.astype(np.float32).T[[STATED, DOUBTED, DENIED]]
-        columns += [np.maximum(stated, doubted), np.maximum(doubted - stated, 0), denied]
-        weights += [most, most * (DOUBT - 1), NEAR_MISS]
-    columns.append(mentions(corpus, against)[:, STATED].astype(np.float32))
-    weights.append(-AGAINST)
-    return Cues(np.column_stack(columns), np.array(weights, np.float32))
+COMMA = (",",)
+JOINS_LIST = ("or|nor|and",)
+_AND_OR_COMMA = (",|and",)
+_PHRASE_END = (",|and|with|for|after|because|due|since|on|in|to|by|so|:",)
+
+NO_CUE = (
+    f"no|not|without <{_CHANGE}|only|doubt|question|wonder>",
+    f"no|not|without <significant|significantly|interval|appreciable|substantial|much> <{_CHANGE}>",
+    f"no|without <significant> <interval> <{_CHANGE}>",
+    "no <clear|obvious|known> <cause|explanation|source|reason>",
+    "no <cause|explanation|source|reason>",
+    "not otherwise specified",
+    "no special|specific type",
+    "without difficulty|complication|complications|incident|delay|contrast|warning",
+    "without iv|intravenous contrast",
+    "<record|room|bed|ward|case|accession|lot|serial|hospital|specimen|unit|ref|tel|id> no",
+    r"no <~\d+> <!cm|mm|or>",
+    "<whether> <or> not",
+    "gram|triple|false|coagulase|culture negative|neg",
+    f"{_IN_PART} {_OVER}|resolution|quit",
+    f"{_IN_PART} {_WHOLLY}|been|complete|quite {_OVER}|resolution|quit",
+    f"<to|will|should|must|cannot|can|could|might|may|be> quit|{_OVER}",
+    r"<~\d\d?|in|since|of|on|last|early|late|mid|until|from|\d+(?:st|nd|rd|th)> may",
+    r"may <~\d+|\d+(?:st|nd|rd|th)>",
+    f"<{_UNITS}> history|hx",
+    f"<{_UNITS}> <s> history|hx",
+    "history of present|presenting",
+    f"<year|years|yr|yrs|y|{_UNITS}> old",
+    "prior <to>",
+    "prior|previous|old <study|studies|exam|examination|film|films|imaging|scan|ct|radiograph>",
+    f"{KIN} <{_TELLS}|of>",
+    f"{KIN} <{_BE}|{_HAVE}|who|also> <{_TELLS}>",
+    f"<by|per|with|to|from> {KIN}",
+    f"<by|per|with|to|from> <{_OWN}> {KIN}",
+    f"<as|like> <{_BE}|{_HAVE}|did|does> <{_OWN}> {KIN}",
+    f"<like|unlike|as> <{_OWN}> {KIN}",
+    f"<old> {KIN}",
+)
+NEW_CLAUSE = (
+    "but|however|although|though|except|aside|apart|otherwise|whereas|while|despite|;",
+    "<!not|t|as> yet",
+    "other <than>",
+    "<!if|whether|that|unless|when> there <is|are|was|were>",
+    "pero|mais|aber|maar",
+)
+NEW_STATEMENT = (
+    f"<!{_NOT}|no|been|be|being|or|nor|to|longer|ever|previously> admitted|presents|presented|"
+    "presenting|complains|complaining|endorses|admits|developed|diagnosed|continues|takes|started",
+    f",|and <{_HAVE}|reports|now|he|she|patient|pt|is|was|still|only|just|then|remains|shows>",
+    f", <and|with> <{_OWN}|an>",
+    ", <a|an|the|his|her|on|with|so|using|taking|does>",
+    ",|and <mild|moderate|severe|small|persistent|stable|ongoing|known|likely|probable|marked>",
+    f"<!{_NOT}> positive <for>",
+    "<!consistent|compatible|associated|problems|problem|issues|trouble|difficulty|diagnosed|"
+    "treated|treatment|contact|keeping|interference|infection|presented|present|admitted> with",
+    "which|who|because|until|after",
+    "due|secondary <to>",
+)
+"""These end a denial, and most other scopes."""
+
+DENIES_LIST = (
+    "no <!longer>",
+    "without|neither|nor|denies|denied|deny|denying|nil|zero",
+    "negative|neg for",
+    "negatives :",
+    "free|clear|absence|lack|devoid of",
+    "w o",
+    f"{_NOT} have|had|report|show|endorse|complain|demonstrate|reveal|experience|experienced|"
+    "describe|describes|see|identify|noticed|notice|contain|develop|developed|find|suggest",
+    f"{_NOT} been troubled|bothered",
+    "fails|failed to show|reveal|demonstrate",
+    "sin|niega|sans|aucun|aucune|kein|keine|keinen|keiner|ohne|senza|nessun|nessuna|nega|sem|nao|"
+    "geen|zonder",
+    "pas|absence|ausencia de|d",
+)
+
+OPTIONS = ("yes", "y", "present", "positive", "no", "n", "absent", "negative", "none", "unknown")
+YES_OPTIONS = OPTIONS[:4]
+_NO = "no|n|nil|never|denies|0|false|f|neg|-|non|nein"
+ANSWERS = {
+    "UNANSWERED": (
+        f"<{_ASKS}> n a",
+        f"<{_ASKS}> na|unknown|unk|pending|indeterminate|undetermined",
+        f"<{_ASKS}|{_BE}> not assessed|asked|specified|stated|applicable|known|recorded|evaluated|"
+        "tested|examined|available|mentioned|assessable|submitted|sampled",
+        "cannot be assessed|determined|evaluated",
+    ),
+    "DENIED": (
+        f"<{_ASKS}> {_NO} <{_AFTER_ANSWER}>",
+        f"<{_ASKS}> {_NO} <!$> <:|?>",
+        f"<{_ASKS}> no|n|nil|0|neg <!$> <!$> <:|?>",
+        f"<{_ASKS}> none|absent|denied|uninvolved|nonreactive|undetectable <!☐|☒>",
+        f"<{_ASKS}> negative <!for|☐|☒>",
+        f"<{_ASKS}> not {_SEEN}",
+        "<?> no|never|nope <!☐|☒>",
+        "<?> <a|answer|patient> <:> no|never|none",
+    ),
+    "STATED": (
+        f"<{_ASKS}> yes|y|present|true|si|oui|ja <!☐|☒>",
+        f"<{_ASKS}> +|positive|pos <{_AFTER_ANSWER}>",
+        "<?> <a|answer|patient> <:> yes",
+    ),
+}
+
+_BACK = (",|with|:|which|who|(",)
+SCOPES = {
+    "POSSIBLE": (
+        Scope(
+            (
+                f"{_NOT} be excluded|ruled",
+                f"{_NOT} be {_WHOLLY} excluded|ruled",
+                f"{_NOT} been excluded|ruled",
+                f"{_NOT} excluded|ruled",
+                f"{_NOT} {_WHOLLY} excluded|ruled",
+                f"{_BE} possible|suspected|questioned|considered|equivocal|uncertain",
+                "possible|suspected|equivocal|indeterminate <$|,>",
+            ),
+            backward=True,
+            exclusive=True,
+        ),
+        Scope(
+            (f"{_NOT} exclude|rule", f"{_NOT} {_WHOLLY} exclude|rule", "not sure|certain|clear"),
+            exclusive=True,
+        ),
+        Scope(("versus|vs", "? <$>"), words=5, backward=True),
+        Scope(
+            (
+                "may|might|could|possible|possibly|question|questionable|questioned|suspect|"
+                "suspected|suspicious|suspicion|concern|concerning|whether|considerations|"
+                "differential|versus|vs|equivocal|presumed|query|suggest|suggests|suggesting|"
+                "suggestive|perhaps|poss",
+                "<$|,|:|(|–> ?",
+            ),
+            ("which|who|because|admitted|;",),
+        ),
+    ),
+    "DENIED": (
+        Scope(
+            (
+                f"are|were not {_SEEN}",
+                f"are|were not {_WHOLLY} {_SEEN}",
+                "are|were absent|negative|denied|excluded",
+                "are|were all|both absent|negative|denied|excluded",
+            ),
+            ("with",),
+            backward=True,
+        ),
+        Scope(
+            (
+                f"not {_SEEN}",
+                f"not {_WHOLLY}|been|be {_SEEN}",
+                "ruled out <$|,|by|on|with|after|at|in|and|this|today|(>",
+                f"{_BE} absent|negative|denied|excluded|declined|refused",
+                "absent|negative|neg|denied|none|excluded|declined|refused|no <$|,|;|)|(>",
+                f"negative for {_TUMOR}",
+            ),
+            _BACK,
+            backward=True,
+        ),
+        Scope(("negative|neg <!for>", "free <!of|from|air|fluid|t4|t3>"), words=1, backward=True),
+        Scope(("not|t|never <!$>",), (*NEW_STATEMENT, *_AND_OR_COMMA), words=10),
+        Scope(
+            ("instead of", "rather than", "ruled out", "declined|declines|refused|refuses"),
+            _PHRASE_END,
+        ),
+        Scope(("non",), words=1),
+        Scope(("<$|,> absent|negative",), _PHRASE_END, words=2),
+    ),
+    "PERHAPS_DENIED": (
+        Scope(("unlikely|doubtful <!to>", "less likely <$|,>"), _BACK, backward=True),
+        Scope(("unlikely|doubt", "low suspicion|probability"), NEW_STATEMENT, words=6),
+    ),
+    "OTHER_PERSON": (
+        Scope(
+            (
+                KIN,
+                "family history|hx|member|members",
+                "fh|fhx",
+                "exposed|exposure to",
+                "contact|contacts with",
+                "another|other patient|patients|resident|residents",
+            ),
+            ("<!and|as|when|where> he|she|patient|pt", "and <he|she|patient|pt>", "personal"),
+        ),
+        Scope(
+            (
+                f"in|( {KIN}",
+                f"in {_OWN}|maternal|paternal|two|both {KIN}|family",
+                f"in {_OWN} maternal|paternal|older|younger|twin {KIN}",
+                f"–|: {KIN} <$|,>",
+            ),
+            (",|:",),
+            words=6,
+            backward=True,
+        ),
+        Scope(("exposure|contact|contacts",), words=1, backward=True),
+    ),
+    "ALLERGY": (
+        Scope(
+            (
+                "allergic|allergy|allergies|intolerant|intolerance|hypersensitivity to|of|:",
+                "reaction|anaphylaxis to|with",
+            ),
+            (*NEW_STATEMENT, "so|given|treated|prescribed|received"),
+        ),
+        Scope(("allergy|allergies|intolerance", "allergic <$|,|patient|so>"), COMMA, 1, True),
+    ),
+    "HYPOTHETICAL": (
+        Scope(
+            (
+                "<!as|even> if|unless",
+                "<$|,|or|and|return|call|us> should",
+                "should <you|he|she|they|any|there>",
+                "in case|event",
+                "in the event",
+                "<!a|the|phone|on|of|his|her> call|return|seek <!of|from|visit>",
+                "come back",
+                "watch|monitor|monitored|monitoring|observe|observed|look|alert for|out",
+                "warned|warn|cautioned|educated|education|counseled|counselled|leaflet",
+                "risk|risks|chance of|for|include|including|includes",
+                "prevent|preventing|avoid|avoiding",
+                "prevention|prophylaxis|protection of|for|against",
+                "vaccinated|vaccine|vaccination|immunized|immunised against",
+                "needed|required|prn for",
+                "prn",
+                "may|can|could|might cause|develop|experience|lead|include",
+                "would",
+            ),
+            ("follow <up>", "because|given|since", "due <to>", f"for|of <{_OWN}> <!$>"),
+        ),
+        Scope(
+            (
+                "precaution|precautions|prophylaxis|prevention|risk|risks|education|warnings|"
+                "vaccine|vaccination|immunization|immunisation|shot|jab|prophylactic",
+            ),
+            _PHRASE_END,
+            words=1,
+            backward=True,
+        ),
+    ),
+    "ENDED": (
+        Scope(
+            (
+                f"{_BE}|{_HAVE}|now|completely|since|fully {_OVER}",
+                f"{_OVER}|completed <$|,|;|(|on|in|at|after|last|due|because|by|with|and>",
+                f"no longer {_SEEN}",
+                "as a child|teenager|teen|baby|student",
+                "in childhood|infancy|college",
+                f"until {_YEAR}",
+                "on hold",
+            ),
+            (",|and|with|which|who",),
+            backward=True,
+        ),
+        Scope(("quit <!smoking|drinking|using>", f"{_ASKS} former|ex|past"), (), 10, True),
+        Scope(
+            (
+                "quit|stopped|discontinued|discontinue|ceased|former|formerly|ex|resolved|"
+                "childhood|withheld|held|holding",
+                "used to",
+                "no longer",
+                "gave|given up",
+                "resolution|removal|discontinuation of",
+                "recovered|switched|changed|converted from",
+                "taken|weaned|came|now|is|been off",
+            ),
+            (",|and|with|for|after|because|due|since|to|by|so|:|in",),
+            words=5,
+        ),
+    ),
+    "INDICATION": (
+        Scope(
+            (
+                "rule out",
+                "r o",
+                "to exclude",
+                "evaluate|evaluation|eval|assess|assessment|screening|screen|screened|tested|"
+                "testing|workup|check for",
+            ),
+            NEW_STATEMENT,
+        ),
+        Scope(("protocol|workup|screening|screen",), _PHRASE_END, words=1, backward=True),
+    ),
+    "PLANNED": (
+        Scope(
+            (
+                "advised|advise|recommend|recommended|recommends|consider|considering|will|"
+                "offered|scheduled|planned|planning|awaiting",
+                "scheduled|candidate|plan|plans|referred for|to",
+            ),
+            (
+                *NEW_STATEMENT,
+                "<!scheduled|candidate|plan|plans|referred|planned> for",
+                "continue|stop|quit|cut|reduce|increase|remain|that|of|given",
+            ),
+        ),
+        Scope((f"{_BE} advised|recommended|planned|scheduled|offered <!to>",), _BACK, 4, True),
+    ),
+    "PAST": (
+        Scope(("history|hx of", "hx|pmh|pmhx", "h o", "s p", "status post"), NEW_STATEMENT),
+        Scope(("previous|previously|prior|old|remote|healed|past",), _PHRASE_END, words=5),
+        Scope(
+            (
+                "years|year|yrs|months ago",
+                f"in {_YEAR}",
+                "in the past",
+                "in remission",
+                "last year",
+            ),
+            COMMA,
+            words=8,
+            backward=True,
+        ),
+    ),
+}
+"""For each context, its rules. They are applied in this order."""
+
+FOREIGN = tuple(
+    [
+        "de",
+        "la",
+        "el",
+        "los",
+        "las",
+        "del",
+        "con",
+        "una",
+        "que",
+        "por",
+        "le",
+        "les",
+        "des",
+        "est",
+        "et",
+        "du",
+        "avec",
+        "une",
+        "der",
+        "und",
+        "das",
+        "mit",
+        "ist",
+        "nicht",
+        "seit",
+        "il",
+        "di",
+        "che",
+        "het",
+        "een",
+        "van",
+        "uma",
+        "com",
+        "ve",
+        "yok",
+        "bir",
+        "nie",
+        "jest",
+        "och",
+        "inte",
+        "ikke",
+        "og",
+        "ei",
+        "tidak",
+    ]
+)
+ENGLISH = tuple(
+    [
+        "the",
+        "of",
+        "and",
+        "with",
+        "is",
+        "are",
+        "was",
+        "were",
+        "has",
+        "have",
+        "had",
+        "for",
+        "to",
+        "in",
+        "on",
+        "at",
+        "by",
+        "not",
+        "or",
+        "this",
+        "that",
+        "does",
+        "did",
+        "what",
+        "which",
+        "any",
+        "patient",
+        "there",
+        "he",
+        "she",
+    ]
+)

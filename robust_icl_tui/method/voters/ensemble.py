@@ -15,19 +15,22 @@ from robust_icl_tui.method.arrays import (
     row_sums,
     weighted_sums,
 )
-from robust_icl_tui.method.voters.fitting import SENTENCES, Voters, fit_voters
+from robust_icl_tui.method.voters.fitting import MENTIONS, NEARBY, SENTENCES, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
 from robust_icl_tui.method.voters.tfidf import WordVoter
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, Weighing, weigh
 
-SENTENCE_PRIOR, WHOLE_PRIOR, LONE_PRIOR = (3.5, 1.5), (0.3, 0.6), (1.5, 1.5)
-"""The mean and deviation of a weight: the sentence voter's, that of a voter on whole texts beside
-it, and that of one with no sentence voter."""
+SENTENCE_PRIOR, SENTENCE_BESIDE_MENTIONS = (3.5, 1.5), (2.0, 1.5)
+MENTION_PRIOR, MENTION_BESIDE_SENTENCES = (0.9, 0.3), (0.5, 0.3)
+NEARBY_PRIOR, WHOLE_PRIOR, LONE_PRIOR = (0.5, 1.0), (0.3, 0.6), (1.5, 1.5)
+"""The mean and deviation of each voter's weight. A voter on whole texts has the last where no
+other reads them more closely."""
 SHIFT_DEVIATION = 0.3
 ANCHORS, _MOST_ANCHORS, _ANCHORS_A_REVIEW = 2, 200, 10
 _FAR_BELOW = -0.2
 _NOISY = 0.8
+_LEAST_SHARE_OF_GAIN = 0.2
 _LEAST_GAIN, _GAIN_A_TEXT = 4.0, 0.03
 """In nats, over the label mix."""
 
@@ -44,15 +47,29 @@ class Ensemble:
         """(voters, texts) What each voter would answer alone."""
         names, mix = self.voters.names, self.mix
         alone = [
-            own if name == SENTENCES else mix + own / self.voters.boost
+            own if name in (SENTENCES, MENTIONS) else mix + own / self.voters.boost
             for name, own in zip(names, scores, strict=True)
         ]
         return np.array([own.argmax(axis=1) for own in alone], int).reshape(scores.shape[:2])
 
     def is_informative(self) -> bool:
-        cued = any(cues.has_terms for cues in self.voters.features.cues.values())
+        mentions = self.voters.features.mentions
+        cued = mentions is not None and mentions.is_cued
         size = len(self.record.reviewed)
         return self.gain() > (-_LEAST_GAIN if cued else _LEAST_GAIN + _GAIN_A_TEXT * size)
+
+    def needs_whole_texts(self) -> bool:
+        """Whether the words of whole texts tell much that the closer readers miss."""
+        voters, record = self.voters, self.record
+        if not voters.words:
+            return False
+        closer = replace(voters, words=None, embeddings=None)
+        size = len(closer.names)
+        means, deviations = np.array(_priors(closer)).reshape(-1, 2).T
+        zeros, record = np.zeros(len(voters.boost)), replace(record, scores=record.scores[:size])
+        weighing = weigh(record, Expected(means, deviations, zeros, zeros, SHIFT_DEVIATION))
+        gain, without = self.gain(), Ensemble(closer, record, weighing, self.mix).gain()
+        return gain - without > max(_LEAST_GAIN, _LEAST_SHARE_OF_GAIN * gain)
 
     def gain(self) -> float:
         """How much better the held-out scores predict the labels than their mix does, in nats."""
@@ -83,9 +100,7 @@ def fit_ensemble(voters: Voters, mix_of: Callable[[Floats, Floats], Floats] | No
     record = HeldOutScores(voters.held_out(), labelled.likelihood, labelled.reviewed)
     notes = voters.opinions(sample).scores if len(sample) else record.scores
     anchored = _anchored(voters, record, notes)
-    whole = WHOLE_PRIOR if voters.sentences and n_labels == 2 else LONE_PRIOR
-    priors = [SENTENCE_PRIOR if name == SENTENCES else whole for name in voters.names]
-    means, deviations = np.array(priors).reshape(-1, 2).T
+    means, deviations = np.array(_priors(voters)).reshape(-1, 2).T
     expected = Expected(means, deviations, np.zeros(n_labels), np.zeros(n_labels), 1e-3)
     weighing = weigh(anchored, expected)
     if mix_of and notes.shape[1]:
@@ -99,6 +114,17 @@ def fit_ensemble(voters: Voters, mix_of: Callable[[Floats, Floats], Floats] | No
     if n_labels > 2 and len(sample) and (labelled.weights < _NOISY).any():
         voters = _self_trained(voters, weighing.chances(record))
     return Ensemble(voters, record, weighing, mix)
+
+
+def _priors(voters: Voters) -> list[tuple[float, float]]:
+    is_paired = voters.sentences and voters.mentions
+    own = {
+        SENTENCES: SENTENCE_BESIDE_MENTIONS if is_paired else SENTENCE_PRIOR,
+        MENTIONS: MENTION_BESIDE_SENTENCES if is_paired else MENTION_PRIOR,
+        NEARBY: NEARBY_PRIOR,
+    }
+    is_finding = voters.sentences and (len(voters.boost) == 2 or is_paired)
+    return [own.get(name, WHOLE_PRIOR if is_finding else LONE_PRIOR) for name in voters.names]
 
 
 def _anchored(voters: Voters, record: HeldOutScores, notes: Floats) -> HeldOutScores:
@@ -130,12 +156,15 @@ def _self_trained(voters: Voters, chances: Floats) -> Voters:
     features, labelled = voters.features, voters.labelled
     targets, weights = believed(chances, labelled.likelihood)
     again = fit_voters(
-        replace(features, cues={}), replace(labelled, targets=targets, weights=weights)
+        replace(features, cues={}, mentions=None),
+        replace(labelled, targets=targets, weights=weights),
     )
     if not (voters.words and again.words):
         return voters
     before, after = (
-        replace(each, sentences={}).opinions(features.sample).scores.std(axis=(1, 2))
+        replace(each, sentences={}, mentions=None, nearby=None)
+        .opinions(features.sample)
+        .scores.std(axis=(1, 2))
         for each in (voters, again)
     )
     factors = before / np.maximum(after, 1e-9)

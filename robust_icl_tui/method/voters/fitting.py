@@ -8,19 +8,20 @@ import numpy as np
 
 from robust_icl_tui.method.arrays import Floats, Ints, normalized
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.cues import Cues
 from robust_icl_tui.method.voters.labelled import Labelled
+from robust_icl_tui.method.voters.mention_voter import MentionFeatures, MentionVoter, fit_mentions
 from robust_icl_tui.method.voters.ridge import RARE_LABEL_POWER, Ridge, fit_ridge
-from robust_icl_tui.method.voters.sentence_features import SentenceFeatures
 from robust_icl_tui.method.voters.sentences import (
     Bags,
+    SentenceFeatures,
     SentenceVoter,
     conclusions_first,
     fit_sentences,
 )
 from robust_icl_tui.method.voters.tfidf import WordVoter, fit_words
 
-SENTENCES, WORDS, EMBEDDINGS = "sentences", "words", "embeddings"
+SENTENCES, MENTIONS, NEARBY = "sentences", "mentions", "nearby words"
+WORDS, EMBEDDINGS = "words", "embeddings"
 THRESHOLD = -0.2
 """The margin at which a sentence is expected to be as likely "yes" as "no"."""
 _LEAST_WEIGHT = 0.1
@@ -33,10 +34,12 @@ class Features:
     corpus: Corpus
     sample: Ints
     """Some notes, taken at random."""
-    cues: Mapping[int, Cues]
+    cues: Mapping[int, SentenceFeatures]
     """For each label that one sentence may decide."""
     embeddings: Callable[[Ints], Floats] | None
-    """Of some texts. With cues, a call also puts their sentences' in the corpus."""
+    """Of some texts."""
+    mentions: MentionFeatures | None = None
+    """None where no text has any."""
 
 
 class Opinions(NamedTuple):
@@ -51,29 +54,37 @@ class Voters:
     features: Features
     labelled: Labelled
     sentences: dict[int, SentenceVoter]
+    mentions: MentionVoter | None
+    nearby: WordVoter | None
     words: WordVoter | None
     embeddings: Ridge | None
     boost: Floats
 
     @property
     def names(self) -> list[str]:
-        present = {SENTENCES: self.sentences, WORDS: self.words, EMBEDDINGS: self.embeddings}
-        return [name for name, voter in present.items() if voter]
+        names = SENTENCES, MENTIONS, NEARBY, WORDS, EMBEDDINGS
+        voters = self.sentences, self.mentions, self.nearby, self.words, self.embeddings
+        return [name for name, voter in zip(names, voters, strict=True) if voter]
 
     def held_out(self) -> Floats:
         """(voters, n, K)"""
         best = {label: voter.held_out for label, voter in self.sentences.items()}
-        whole = [voter.held_out for voter in (self.words, self.embeddings) if voter]
+        ridges = self.nearby, self.words, self.embeddings
+        whole = [self.mentions.held_out] if self.mentions else []
+        whole += [voter.held_out * self.boost for voter in ridges if voter]
         return self._stacked(len(self.labelled.texts), best, whole)
 
     def opinions(self, texts: Ints) -> Opinions:
         corpus, embed, whole = self.features.corpus, self.features.embeddings, []
+        if self.mentions:
+            whole.append(self.mentions.scores(texts))
+        if self.nearby and (mentions := self.features.mentions):
+            whole.append(self.nearby.scores(mentions.surroundings[texts]) * self.boost)
         if self.words:
-            whole.append(self.words.scores(corpus.text_words[texts]))
-        vectors = embed(texts) if embed and len(texts) else None
-        if self.embeddings:
+            whole.append(self.words.scores(corpus.text_words[texts]) * self.boost)
+        if self.embeddings and embed:
             none = np.zeros((0, len(self.boost)))
-            whole.append(none if vectors is None else self.embeddings.scores(vectors))
+            whole.append(self.embeddings.scores(embed(texts)) * self.boost if len(texts) else none)
         margins = {label: voter.place_margins(texts) for label, voter in self.sentences.items()}
         starts = np.cumsum(corpus.sizes[texts]) - corpus.sizes[texts]
         best = {label: np.maximum.reduceat(own, starts) for label, own in margins.items()}
@@ -104,32 +115,28 @@ class Voters:
         by_sentence = np.zeros((size, len(self.boost)))
         for label, margins in best.items():
             by_sentence[:, label] = margins - THRESHOLD
-        scores = [by_sentence] * bool(best) + [each * self.boost for each in whole]
+        scores = [by_sentence] * bool(best) + whole
         return np.array(scores).reshape(len(scores), size, len(self.boost))
 
 
 def fit_voters(features: Features, labelled: Labelled) -> Voters:
     corpus, texts, targets = features.corpus, labelled.texts, labelled.targets
     weights, embed = labelled.weights, features.embeddings
-    words = embeddings = None
+    mentions = fit_mentions(features.mentions, labelled) if features.mentions else None
+    nearby = words = embeddings = None
     if len(set(targets.argmax(axis=1))) > 1:
         words = fit_words(corpus.text_words[texts], targets, weights)
+        if features.mentions and len(features.mentions.found.terms):
+            nearby = fit_words(features.mentions.surroundings[texts], targets, weights)
         embeddings = fit_ridge(embed(texts), targets, weights) if embed else None
     mix = normalized(np.maximum(weights @ targets, 0) + 0.5)
     boost = (mix + 2 / max(weights.sum(), 1)) ** -RARE_LABEL_POWER
     unlabelled = np.setdiff1d(features.sample, texts)
-    centre = None
-    if embed and features.cues and len(read := np.union1d(features.sample, texts)):
-        embed(read)
-        sample = corpus.sentences_of(features.sample if len(features.sample) else read)
-        centre = corpus.vectors.get(sample[:: len(sample) // 2000 + 1]).mean(axis=0)
     sentences = {
-        label: fit_sentences(
-            SentenceFeatures(corpus, cues, centre), _bags(labelled, label), unlabelled
-        )
-        for label, cues in features.cues.items()
+        label: fit_sentences(own, _bags(labelled, label), unlabelled)
+        for label, own in features.cues.items()
     }
-    return Voters(features, labelled, sentences, words, embeddings, boost)
+    return Voters(features, labelled, sentences, mentions, nearby, words, embeddings, boost)
 
 
 def _bags(labelled: Labelled, label: int) -> Bags:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from robust_icl_tui.method.arrays import Floats, Ints
-from robust_icl_tui.method.voters.context import DENIED
 from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.terms import PLAIN_WORDS, root
 
@@ -20,7 +19,7 @@ def telling_words(corpus: Corpus, yes: Ints, no: Ints, covered: Floats, limit: i
     roots = np.array([numbers.setdefault(root(w), len(numbers)) for w in corpus.tokens.vocabulary])
     if not len(yes) or not numbers:
         return []
-    stated = (corpus.stances != DENIED).astype(np.float32)
+    stated = (~corpus.contexts.absent()).astype(np.float32)
     has = (corpus.members @ corpus.tally(roots[corpus.tokens.ids], len(numbers), stated)).sign()
     in_yes, in_no, in_all = (rows.sum(axis=0) for rows in (has[yes], has[no], has))
     ratio = (in_yes / len(yes)) / ((in_all - in_yes + 1) / (len(corpus) - len(yes) + 2))

@@ -5,18 +5,26 @@ chosen by a fit that left that text out, so that a wrong choice cannot confirm i
 scores as its best sentence.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
 from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.method.voters import svm
-from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.sentence_features import Linear, SentenceFeatures
+from robust_icl_tui.method.voters.context import Context
+from robust_icl_tui.method.voters.corpus import Corpus, Table
+from robust_icl_tui.method.voters.terms import Mentions
 
+TERM, QUESTION, QUESTION_BESIDE_TERMS, AGAINST = 1.3, 1.2, 0.3, -0.6
+"""What a mention that counts in full is expected to add to a margin, which starts at -1."""
+NEAR_MISS = 0.02
+"""So that a denial comes before a sentence about something else."""
+WORDS, CUES, BIAS = 1.0, 0.3, 0.3
+"""The prior variance of each part of a margin."""
 YES_COST, NO_COST, UNLABELLED_COST = 4.0, 2.0, 0.1
 """Most sentences of unlabelled texts are a "no", which matters while few texts are labelled."""
 TEMPERATURES = (0.3, 0.15, 0.1)
@@ -26,6 +34,65 @@ CONTRAST, CONTRADICTED = 0.7, 0.5
 _MOST_YES, _MOST_NO, _NEW_NO, _UNLABELLED = 400, 900, 350, 250
 _LEAST_SHARE = 0.1
 _OPENING, _PLAUSIBLE, _MOST_BEHIND = 3, -0.5, 1.0
+
+
+@dataclass(frozen=True)
+class Linear:
+    words: Floats
+    cues: Floats
+    bias: float
+
+
+@dataclass(frozen=True)
+class SentenceFeatures:
+    """A sentence's words, and its cues: what points to the label before any text is labelled."""
+
+    corpus: Corpus
+    cues: Table
+    expected: Floats
+    """What each cue is expected to add to a margin."""
+
+    @classmethod
+    def of(
+        cls, corpus: Corpus, credits: Floats, pointers: Sequence[tuple[Mentions, float]] = ()
+    ) -> "SentenceFeatures":
+        """Each pointer has a cue for how far it counts, and one for each context, to move that."""
+        tables, expected = [Table((len(corpus.sentences), 0), dtype=np.float32)], [np.zeros(0)]
+        for found, weight in pointers:
+            sentences, rows = np.unique(corpus.tokens.sentence[found.starts], return_inverse=True)
+            own = np.zeros((len(sentences), len(Context)), np.float32)
+            np.maximum.at(own, (rows, found.contexts), found.strengths)
+            own[:, Context.STATED] = (own * credits).max(axis=1)
+            own[:, 1:] *= own[:, :1] < 1
+            row, column = own.nonzero()
+            shape = len(corpus.sentences), len(Context)
+            tables.append(Table((own[row, column], (sentences[row], column)), shape))
+            expected.append(np.append(weight, NEAR_MISS * (credits[1:] < 0.5) * (weight > 0)))
+        return cls(corpus, sparse.hstack(tables, "csr"), np.concatenate(expected))
+
+    def margins(self, model: Linear, sentences: Ints) -> Floats:
+        words = self.corpus.words
+        many = 3 * len(sentences) > words.shape[0]
+        found = (words @ model.words)[sentences] if many else words[sentences] @ model.words
+        found += self.cues[sentences] @ model.cues + model.bias
+        return np.asarray(found)
+
+    def prior(self) -> Linear:
+        return Linear(np.zeros(self.corpus.words.shape[1], np.float32), self.expected, -1.0)
+
+    def fitted(self, sentences: Ints, duals: Floats) -> Linear:
+        prior, duals = self.prior(), duals.astype(np.float32)
+        return Linear(
+            WORDS * (duals @ self.corpus.words[sentences]),
+            prior.cues + CUES * (duals @ self.cues[sentences]),
+            prior.bias + BIAS * float(duals.sum()),
+        )
+
+    def kernel(self, rows: Ints, columns: Ints) -> Floats:
+        words, cues = self.corpus.words, self.cues
+        table = WORDS * (words[rows] @ words[columns].T).toarray()
+        table += CUES * cues[rows].toarray() @ cues[columns].toarray().T + BIAS
+        return np.asarray(table)
 
 
 @dataclass(frozen=True)

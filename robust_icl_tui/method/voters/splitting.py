@@ -1,7 +1,8 @@
 """Splitting clinical text into sentences.
 
 General-purpose splitters either end a sentence at every line break, which parts a hard-wrapped
-"no evidence of" from what it denies, or at none, which joins the items of a list.
+"no evidence of" from what it denies, or at none, which joins the items of a list. None
+keeps a form's answer with its question, or knows that OCR may put a full stop at each line's end.
 
 >>> note = "MEDS:\\n1. Dr. Ng gave 2.5 mg b.i.d. for pain.\\n2. Aspirin"
 >>> [note[start:end] for start, end in split_sentences(note)]
@@ -19,7 +20,7 @@ LONGEST = 600
 _NARROWEST_WRAP, _WIDEST_WRAP = 40, 135
 
 _BREAK = re.compile(r"[.!?]+[\"')\]”’]*(?:\s+|(?<=[a-z]{3}\.)(?=[A-Z][a-z]))|[。！？]\s*|\n\s*")
-_ITEM = re.compile(r"[-*•·–>]+\s|[•·#]|-(?=[^\W\d])|\(?(?:\d{1,2}|[a-z])[.)]\s|\[[ xX]?\]")
+ITEM = re.compile(r"[-*•·–>]+\s|[•·#]|-(?=[^\W\d])|\(?(?:\d{1,2}|[a-z])[.)]\s|\[[ xX]?\]|[☐□☒☑]")
 _HEADING = re.compile(r"[A-Z][\w/&()' -]{0,40}:(?!\d)")
 _FIRST_ITEM = re.compile(r":\s*1$")
 _LETTER = re.compile(r"[^\W\d_]{2}|[^\x00-\u2e7f]")
@@ -36,6 +37,21 @@ _UNFINISHED = re.compile(
     r"(?:,|\b(?:an?|the|of|or|nor|and|no|not|for|to|in|with|without|is|are|was|were|any|denies))$",
     re.IGNORECASE,
 )
+_CANNOT_END = re.compile(
+    r"(?:,|\b(?:the|of|or|nor|and|an|(?<![:?-] )(?<!:)no|not|without|with|is|are|denies|any|"
+    r"poorly|moderately))$",
+    re.IGNORECASE,
+)
+_CANNOT_START = re.compile(r"(?:OF|OR|AND|FOR|BY|IS|ARE|IDENTIFIED|SEEN|INVOLVED)\b")
+_STOP_AT_WRAP = re.compile(r"\.(?:(?<=,\.)|(?<= the\.)|(?<= of\.)|(?<= and\.)|(?<= with\.)) ")
+_ANSWER = re.compile(
+    r"(?:A: ?|Answer: ?|- ?)?(?:(?:\[[ x]?\]|[☐□☒☑]) ?(?:yes|no|[yn])\b"
+    r"|(?:yes|no|none|nil|never|denie[sd]|negative|positive|absent|present|uninvolved"
+    r"|not (?:identified|seen|present|involved))[ \t]*(?:[.,;(\r\n☐□☒☑]|\[[ x]?\]|$))",
+    re.IGNORECASE,
+)
+_SPECIMEN = re.compile(r"(?:ectomy|excision|biopsy|section|removal|margins?)\)?$", re.IGNORECASE)
+_LONGEST_FIELD = 80
 
 
 def split_sentences(text: str) -> list[Span]:
@@ -43,18 +59,20 @@ def split_sentences(text: str) -> list[Span]:
     longest_line = max(
         (n for line in text.split("\n") if (n := len(line)) <= _WIDEST_WRAP), default=0
     )
-    cuts = [0]
+    cuts, is_scanned = [0], bool(_STOP_AT_WRAP.search(text))
     for found in _BREAK.finditer(text):
-        if _ends_sentence(text, cuts[-1], found, longest_line):
+        if _ends_sentence(text, cuts[-1], found, longest_line, is_scanned):
             cuts.append(found.end())
     spans = [span for start, end in pairwise([*cuts, len(text)]) for span in _cut(text, start, end)]
     return spans or [(0, 0)]
 
 
-def _ends_sentence(text: str, start: int, found: re.Match[str], width: int) -> bool:
+def _ends_sentence(text: str, start: int, found: re.Match[str], width: int, scanned: bool) -> bool:
     at, after = found.span()
     if not _LETTER.search(text, start, at):
         return False  # the number of a list's item, or a rule
+    if (text[at] == "?" or at - start < _LONGEST_FIELD) and _ANSWER.match(text, after):
+        return False
     if text[at] == "\n":
         return _line_ends_sentence(text, start, found, width)
     if text[at] != "." or found[0].count("\n") > 1:
@@ -62,7 +80,13 @@ def _ends_sentence(text: str, start: int, found: re.Match[str], width: int) -> b
     before, following = text[max(at - 12, 0) : at], text[after : after + 1]
     if _NEVER_LAST.search(before) or _FIRST_ITEM.search(before):
         return False
-    if following.isupper() or ("\n" in found[0] and _ITEM.match(text, after)):
+    if scanned and (following.islower() or _CANNOT_START.match(text, after)):
+        return False
+    if following == "-" and _SPECIMEN.search(before):
+        return False  # a specimen's name heads its diagnosis
+    if _CANNOT_END.search(before[-11:]) and not text[after : after + 2].istitle():
+        return False
+    if following.isupper() or ("\n" in found[0] and ITEM.match(text, after)):
         return True
     return not _SELDOM_LAST.search(before)
 
@@ -74,8 +98,12 @@ def _line_ends_sentence(text: str, start: int, found: re.Match[str], width: int)
     line = text[line_start:at].rstrip()
     if line.endswith(":") and not _HEADING.match(text, after):
         return False  # a heading stays with what it heads
-    if found[0].count("\n") > 1 or _ITEM.match(text, after) or _HEADING.match(text, after):
+    if ITEM.match(text, after) or _HEADING.match(text, after):
         return True
+    if found[0].count("\n") > 1:
+        return not (text[after : after + 1].islower() and _UNFINISHED.search(line[-10:]))
+    if line.endswith("-") and line[-2:-1].islower() and text[after : after + 1].islower():
+        return False
     word = "".join(text[after : after + 30].split()[:1])
     full = width >= _NARROWEST_WRAP and 0.85 * width <= len(line) + len(word) <= width + len(word)
     if full and (not word.istitle() or _UNFINISHED.search(line[-10:])):
