@@ -1,4 +1,4 @@
-"""Where each note's deciding words and sentences stand, by the voters and by a reviewer's pointer."""
+"""Where each note's evidence stands, by the voters and by a reviewer's pointer."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -37,9 +37,9 @@ class Deciding:
     def put(self, rows: Iterable[tuple[Any, ...]]) -> None:
         """Each has the fields of `Found`. A note that has gone is passed over."""
         self._db.many_at_once(
-            f"INSERT INTO evidence SELECT id, {self._task_id:d}, column2, column3, column4, column5 "
-            "FROM ({rows}) CROSS JOIN notes WHERE id = column1 ON CONFLICT DO UPDATE SET "
-            "label = excluded.label, spans = excluded.spans, quote = excluded.quote, "
+            f"INSERT INTO evidence SELECT id, {self._task_id:d}, column2, column3, column4, "
+            "column5 FROM ({rows}) CROSS JOIN notes WHERE id = column1 ON CONFLICT DO UPDATE "
+            "SET label = excluded.label, spans = excluded.spans, quote = excluded.quote, "
             "reason = excluded.reason WHERE (label, spans, quote, reason) "
             "!= (excluded.label, excluded.spans, excluded.quote, excluded.reason)",
             [

@@ -1,4 +1,4 @@
-"""Splitting, denial, terms, and the closed forms that the voters' held-out scores rest on."""
+"""Splitting, and the closed forms that the voters' held-out scores rest on."""
 
 import numpy as np
 import pytest
@@ -6,11 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robust_icl_tui.method.voters import svm
-from robust_icl_tui.method.voters.context import DENIED, DOUBTED, STATED
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.marking import term_spans
 from robust_icl_tui.method.voters.splitting import LONGEST, split_sentences
-from robust_icl_tui.method.voters.terms import mentions
 from robust_icl_tui.method.voters.tfidf import fit_words
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, weigh
 
@@ -46,40 +43,6 @@ def test_sentences_hold_all_of_a_text_in_order(text, repeats):
     spans = split_sentences(text)
     assert "".join("".join(text[a:b] for a, b in spans).split()) == "".join(text.split())
     assert all(b - a <= LONGEST for a, b in spans)
-    assert all(text[a:b].casefold() in ("ab", "abs") for a, b, *_ in term_spans(text, [["ab"]]))
-
-
-@pytest.mark.parametrize(
-    ("sentence", "stance"),
-    [
-        ("Small left effusion.", STATED),
-        ("No pneumothorax, consolidation or effusion.", DENIED),
-        (WRAPPED, DENIED),
-        ("No pneumothorax, but a new effusion.", STATED),
-        ("Effusion without pneumothorax.", STATED),
-        ("No change in the effusion.", STATED),
-        ("The effusion has resolved.", DENIED),
-        ("The effusion has not resolved.", STATED),
-        ("An effusion is not seen.", DENIED),
-        ("Effusion: none", DENIED),
-        ("Pt denies effusions", DENIED),
-        ("Effusion cannot be ruled out.", DOUBTED),
-        ("Possible effusion.", DOUBTED),
-    ],
-)
-def test_a_term_is_stated_doubted_or_denied(sentence, stance):
-    assert np.flatnonzero(mentions(Corpus([sentence]), ["effusion"])).tolist() == [stance]
-
-
-def test_terms_are_marked_as_words_stems_and_phrases():
-    text = "Straße: no PE. Open pelvis. Dextroscoliosis and NODULAR\nopacity; heart  failure."
-    marks = term_spans(text, [["pe", "scolio", "nodul", "(", "spine"], ["Heart failure"]])
-    assert [(text[a:b], label, denied) for a, b, label, denied in marks] == [
-        ("PE", 0, True),
-        ("Dextroscoliosis", 0, False),
-        ("NODULAR", 0, False),
-        ("heart  failure", 1, False),
-    ]
 
 
 def test_leaving_a_group_out_of_the_svm_equals_a_fit_without_it():

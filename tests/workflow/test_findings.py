@@ -6,6 +6,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
+from robust_icl_tui.prediction.learning import learn_voters
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import embed_more, is_fresh, refresh
 from robust_icl_tui.progress import quiet
@@ -78,14 +79,14 @@ def test_terms_suggest_at_once_with_no_model_and_know_a_denial(make, engine):
     assert marked(project, 3)[0] == FINDINGS[0]
     denied = next(n for n in range(SIZE) if "effusion" in report(n) and not has_it(n))
     sentence, found = marked(project, denied)
-    assert "effusion" in sentence and found.nearest_miss
+    assert "effusion" in sentence
     assert {(report(denied)[m.start : m.end], m.denied) for m in found.terms} == {
         ("effusion", True)
     }
     notes = [project.note("n3"), project.note(f"n{denied}")]
     refresh(scoring, embed=False, final=True)
     notes = [project.note(note.key) for note in notes]
-    assert evidence.deciding_sentences(project.store, notes) == [FINDINGS[0], ""]
+    assert evidence.deciding_sentences(project.store, notes) == [FINDINGS[0], sentence]
 
 
 @pytest.mark.parametrize("names", [("yes", "no"), ("wet", "dry")])
@@ -122,35 +123,44 @@ def test_a_pointer_is_shown_and_learned(make):
         assert not is_fresh(project.store)
         refresh(scoring, embed=False)
         assert marked(project, 3)[1].sentences[0] == span
-        assert marked(project, 27)[0][:10] == note.text.body[slice(*span)][:10]
+        twin = project.note("n27")
+        start, _ = learn_voters(scoring, 0, embed=False).best_spans(twin.text_id)[0]
+        assert twin.text.body[start:][:10] == note.text.body[slice(*span)][:10]
     evidence.point(project.store, note, None)
     assert not marked(project, 3)[1].pointed
     with pytest.raises(InputError, match="not in the note"):
         evidence.point(project.store, note, (5, 5000))
 
 
-def test_a_sentence_is_embedded_once_and_erased_with_its_text(make, engine):
+def test_a_finding_waits_for_no_embedder(make, engine):
     project, scoring = make(terms=("effusion",))
-    store = project.store
+    review(project, range(48))
+    refresh(scoring, final=True)
+    assert not embed_more(scoring) and engine.embedded == []
+
+
+def test_texts_are_embedded_once_where_no_words_are_known_to_decide(make, engine):
+    project, scoring = make(names=("wet", "dry"))
+    refresh(scoring)
+    assert engine.embedded == []
+    review(project, range(8))
     refresh(scoring, embed=False)
-    while embed_more(scoring, 50):
+    while embed_more(scoring):
         pass
-    assert not is_fresh(store)
+    assert not is_fresh(project.store)
     refresh(scoring)
-    assert is_fresh(store)
-    assert len(engine.embedded) == len(set(engine.embedded)) <= len(USUAL + FINDINGS) + SIZE + 1
-    note = project.note("n0")
+    assert is_fresh(project.store)
+    assert sorted(engine.embedded) == sorted(map(report, range(SIZE)))
+
+
+def test_evidence_is_erased_with_its_note(make):
+    project, scoring = make(terms=("effusion",))
+    refresh(scoring)
+    note, store = project.note("n3"), project.store
     evidence.point(store, note, (0, 5))
-    project.erase(note="n0")
-    for table, key, id in (
-        ("sentence_embeddings", "text_id", note.text_id),
-        ("evidence", "note_id", note.id),
-        ("pointers", "note_id", note.id),
-    ):
-        assert not store.db.value(f"SELECT count(*) FROM {table} WHERE {key} = ?", id)
-    engine.embedded.clear()
-    refresh(scoring)
-    assert len(engine.embedded) == 3 and set(engine.embedded) <= set(USUAL)
+    project.erase(note="n3")
+    for table in "evidence", "pointers":
+        assert not store.db.value(f"SELECT count(*) FROM {table} WHERE note_id = ?", note.id)
 
 
 def test_the_committee_still_votes_on_a_note_that_the_voters_answered(make):

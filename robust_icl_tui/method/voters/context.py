@@ -181,9 +181,10 @@ class Contexts:
     def _read_languages(self) -> None:
         """A sentence in another language may hold a cue that is not listed."""
         tokens = self._tokens
-        foreign = tokens.among(cues.FOREIGN) | tokens.like(r"[^\x00-\u036f\u2000-\u2e7f]\w*")
+        foreign = tokens.among(cues.FOREIGN.split("|"))
+        foreign |= tokens.like(r"[^\x00-\u036f\u2000-\u2e7f]\w+|[\u2e80-\ud7ff]")
         if foreign.any():
-            english = tokens.sentence[tokens.where(tokens.among(cues.ENGLISH))]
+            english = tokens.sentence[tokens.where(tokens.among(cues.ENGLISH.split("|")))]
             own = np.setdiff1d(tokens.sentence[tokens.where(foreign)], english)
             reached = ranges(tokens.bounds[own], np.diff(tokens.bounds)[own])
             self._before[reached] |= 1 << Context.UNSETTLED

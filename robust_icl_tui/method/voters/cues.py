@@ -222,7 +222,9 @@ SCOPES = {
     ),
     "PERHAPS_DENIED": (
         Scope(("unlikely|doubtful <!to>", "less likely <$|,>"), _BACK, backward=True),
-        Scope(("unlikely|doubt", "low suspicion|probability"), NEW_STATEMENT, words=6),
+        Scope(
+            ("unlikely", "<!no|without> doubt", "low suspicion|probability"), NEW_STATEMENT, words=6
+        ),
     ),
     "OTHER_PERSON": (
         Scope(
@@ -369,85 +371,11 @@ SCOPES = {
 }
 """For each context, its rules. They are applied in this order."""
 
-FOREIGN = tuple(
-    [
-        "de",
-        "la",
-        "el",
-        "los",
-        "las",
-        "del",
-        "con",
-        "una",
-        "que",
-        "por",
-        "le",
-        "les",
-        "des",
-        "est",
-        "et",
-        "du",
-        "avec",
-        "une",
-        "der",
-        "und",
-        "das",
-        "mit",
-        "ist",
-        "nicht",
-        "seit",
-        "il",
-        "di",
-        "che",
-        "het",
-        "een",
-        "van",
-        "uma",
-        "com",
-        "ve",
-        "yok",
-        "bir",
-        "nie",
-        "jest",
-        "och",
-        "inte",
-        "ikke",
-        "og",
-        "ei",
-        "tidak",
-    ]
+FOREIGN = (
+    "de|la|el|los|las|del|con|una|que|por|le|les|des|est|et|du|avec|une|der|und|das|mit|ist|nicht|"
+    "seit|il|di|che|het|een|van|uma|com|ve|yok|bir|nie|jest|och|inte|ikke|og|ei|tidak"
 )
-ENGLISH = tuple(
-    [
-        "the",
-        "of",
-        "and",
-        "with",
-        "is",
-        "are",
-        "was",
-        "were",
-        "has",
-        "have",
-        "had",
-        "for",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "not",
-        "or",
-        "this",
-        "that",
-        "does",
-        "did",
-        "what",
-        "which",
-        "any",
-        "patient",
-        "there",
-        "he",
-        "she",
-    ]
+ENGLISH = (
+    "the|of|and|with|is|are|was|were|has|have|had|for|to|in|on|at|by|not|or|this|that|does|did|"
+    "what|which|any|patient|there|he|she"
 )

@@ -25,29 +25,8 @@ _REASONS = {
 _BEFORE, _AFTER, _TO_A_CUE = 2, 3, 12
 """Tokens."""
 _PAUSES = frozenset((",", ";", "(", ")", "but", "and", "with"))
-_LOOSE_ENDS = _PAUSES | {DASH, ":", "-", "·-", "-·", "/"}
-_LOOSE_ENDS |= set(
-    [
-        "a",
-        "an",
-        "the",
-        "of",
-        "or",
-        "for",
-        "by",
-        "in",
-        "to",
-        "at",
-        "is",
-        "are",
-        "was",
-        "were",
-        "there",
-        "as",
-        "on",
-        "from",
-    ]
-)
+_PLAIN = "a|an|the|of|or|for|by|in|to|at|is|are|was|were|there|as|on|from"
+_LOOSE_ENDS = _PAUSES | {DASH, ":", "-", "·-", "-·", "/", *_PLAIN.split("|")}
 _KIN = frozenset(KIN.split("|"))
 
 

@@ -125,7 +125,7 @@ class Question:
         return not re.fullmatch(_ROLES[Role.ABSENT], name)
 
     def names_a_site(self, term: str) -> bool:
-        """Whether the term is only a place, of which the question asks if disease has reached it."""
+        """Whether the term is only a place, and the question is if disease has reached it."""
         words, said = tokenize(term), " ".join(self.subject).casefold()
         sites = "|".join((lexicon.NODES, lexicon.MARGINS, *lexicon.ORGANS))
         disease = f"{lexicon.TUMOR}|{lexicon.INVOLVED}|{lexicon.SPARED}|spread|stage|status"

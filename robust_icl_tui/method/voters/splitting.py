@@ -19,7 +19,10 @@ LONGEST = 600
 """Characters. The embedder reads about twice as many at once."""
 _NARROWEST_WRAP, _WIDEST_WRAP = 40, 135
 
-_BREAK = re.compile(r"[.!?]+[\"')\]”’]*(?:\s+|(?<=[a-z]{3}\.)(?=[A-Z][a-z]))|[。！？]\s*|\n\s*")
+_BREAK = re.compile(
+    r"[.!?]+[\"')\]”’]*(?:\s+|(?<=[a-z]{3}\.)(?=[A-Z][a-z])"
+    r"|(?<=[A-Z]{3}\.)(?=[A-Z]{2}))|[。！？]\s*|\n\s*"
+)
 ITEM = re.compile(r"[-*•·–>]+\s|[•·#]|-(?=[^\W\d])|\(?(?:\d{1,2}|[a-z])[.)]\s|\[[ xX]?\]|[☐□☒☑]")
 _HEADING = re.compile(r"[A-Z][\w/&()' -]{0,40}:(?!\d)")
 _FIRST_ITEM = re.compile(r":\s*1$")

@@ -169,7 +169,7 @@ def _as_acronym(tokens: Tokens, found: Mentions, word: str) -> Mentions:
     capitals = tokens.capitals[found.starts] | (
         tokens.ids[found.starts] != tokens.numbers.get(word)
     )
-    if word not in lexicon.EVERYDAY:
+    if word not in lexicon.EVERYDAY.split("|"):
         return found.at_least(~capitals & (len(word) < 3), Context.UNSETTLED)
     is_unit = tokens.like(r"[\d.]{2,}")[tokens.beside(found.starts, -1)]
     following = np.minimum(found.ends, len(tokens.ids) - 1)
@@ -194,7 +194,7 @@ def _signed(corpus: Corpus, subjects: Mentions, *, is_plus: bool) -> Mentions:
 
 
 def find_code(corpus: Corpus, letter: str, level: str) -> Mentions:
-    """A code such as T2, also within "ypT2aN0". The letter p, or a code beside it, makes it sure."""
+    """A code such as T2, also within "ypT2aN0". A p, or a code beside it, makes it sure."""
     tokens = corpus.tokens
     read = {"0": "[0o]", "1": "[1il]"}.get(level[0], level[0]) + level[1:]
     rest = rf"(?:[a-d]\d?|mic?|sn)?(?:{_CODES}[tnmg][0-4xo]\w*)?"

@@ -14,7 +14,7 @@ from scipy import sparse
 from robust_icl_tui.method.arrays import Bools, Ints
 
 TICKED, UNTICKED, DASH, MINUS_BEFORE, MINUS_AFTER = "☒", "☐", "–", "-·", "·-"
-"""Tokens that stand for several spellings. A hyphen that touches a word may or may not be a minus."""
+"""Tokens that stand for several spellings. A hyphen that touches a word need not be a minus."""
 
 TOKEN = re.compile(
     r"[^\W_\u2e80-\ud7ff]+(?:\.(?<=\d\.)\d+)?"
