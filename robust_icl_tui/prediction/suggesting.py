@@ -79,14 +79,13 @@ def _store(
         found = voters.read(texts, SENTENCES_KEPT, known)
         probabilities.append(found.probabilities)
         spans, sizes = voters.texts.corpus.spans[found.places], (found.places >= 0).sum(axis=1)
-        rows = [
-            Found(id, label, own[:size], *quote)
-            if quote
-            else Found(id, label, own[: size * is_whole])
-            for id, label, own, size, quote in zip(
-                ids, found.spoken_for.tolist(), spans, sizes.tolist(), found.quotes, strict=True
-            )
-        ]
+        rows = []
+        for id, label, own, size, quote in zip(
+            ids, found.spoken_for.tolist(), spans, sizes.tolist(), found.quotes, strict=True
+        ):
+            # A sentence that only came closest is no evidence.
+            is_evidence = quote or is_whole or label in ensemble.voters.sentences
+            rows.append(Found(id, label, own[: size if is_evidence else 0], *quote or ()))
         with store.db.write_unsynced():  # the next refit would make them again
             if store.log.upheaval() > revision:
                 continue

@@ -15,5 +15,5 @@ def term_spans(text: str, terms: Sequence[Sequence[str]]) -> list[tuple[int, int
         found = find_terms(corpus, own)
         for at, place, _ in zip(*corpus.occurrences(found.starts), strict=True):
             span = span_of(corpus, place, found.starts[at], found.ends[at])
-            marks.append((*span, label, bool(found.contexts[at] == Context.DENIED)))
+            marks.append((*span, label, bool(found.contexts[at] >= Context.ENDED)))
     return sorted(marks)
