@@ -25,13 +25,12 @@ def second_review(
 ) -> None:
     """Write a blind random sample of reviewed notes, for a second reviewer."""
     from robust_icl_tui.words import count
-    from robust_icl_tui.workflow.agreement import sampling
 
     if cancel == bool(file):
         raise click.UsageError("Give the FILE to write, or else --cancel.")
     project = session.open()
     if not file:
-        show(f"No longer awaiting {count(project.run(sampling.cancel, reviewer), 'note')}.")
+        show(f"No longer awaiting {count(project.cancel_second_review(reviewer), 'note')}.")
         return
     sample = project.second_review(file, reviewer=reviewer, **options)
     show(f"Wrote {file}. {sample}")
@@ -49,8 +48,6 @@ def second_review(
 @common.force_option
 def agreement(session: Session, file: Path | None, as_json: bool, force: bool) -> None:
     """Show how well the reviewers agree. FILE gets each pair of answers."""
-    from robust_icl_tui.workflow.agreement import answering
-
     project = session.open()
     if file:
         say(f"Wrote {project.export_second_opinions(file, force=force):,} rows to {file}.")
@@ -58,7 +55,7 @@ def agreement(session: Session, file: Path | None, as_json: bool, force: bool) -
         common.show_json([row for one in project.agreement() for row in one.as_json()])
     else:
         _show_figures(project)
-    for one in project.run(answering.progress):
+    for one in project.second_samples():
         if one.awaited:
             say(f"{one.reviewer} has {one.awaited:,} of {one.notes:,} notes still to answer.")
 
@@ -92,7 +89,7 @@ def _show_figures(project: "Project") -> None:
 def settle(
     session: Session, id: str | None, label: str | None, reason: str | None, reviewer: str | None
 ) -> None:
-    """List the reviewers' disagreements, or make LABEL the review of note ID."""
+    """List the reviewers' disagreements, or make LABEL (or a value) the review of note ID."""
     if id is not None and (label is None or reason is None):
         raise click.UsageError("Give the note's ID, its LABEL and a --reason.")
     project = session.open()

@@ -1,4 +1,4 @@
-"""Agreement between reviewers: Cohen's kappa, Gwet's AC1 and Krippendorff's alpha.
+"""Agreement between reviewers: Cohen's kappa, Gwet's AC1, Krippendorff's alpha and the ICC.
 
 Each note counts with a weight, the inverse of its chance of being sampled. Intervals come from the
 Bayesian bootstrap over the sampled units, with two imagined notes added, half of which disagree:
@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from robust_icl_tui.method.arrays import Floats, Ints
+from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.method.audit.metrics import Estimate
 
 CONFIDENCE = 0.95
@@ -28,6 +28,8 @@ class Coefficients:
     ac1: Estimate
     specific: dict[int, float]
     """For each label that was given: with two, the positive and the negative agreement."""
+    icc: Estimate | None = None
+    """Of the numbers or dates that both reviewers stated."""
 
 
 def coefficients(
@@ -61,6 +63,47 @@ def coefficients(
     both = np.bincount(first, weights * (first == second), size)
     specific = {int(label): float(2 * both[k] / given[k]) for k, label in enumerate(used)}
     return Coefficients(observed, kappa if len(used) > 1 else None, ac1, specific)
+
+
+def share_agreeing(agree: Bools, weights: Floats, units: Ints) -> Estimate:
+    """The observed agreement, where a tolerance says which answers are the same."""
+    return coefficients(np.zeros(len(agree), int), 1 - agree, 2, weights, units).observed
+
+
+def intraclass(values: Floats, weights: Floats, units: Ints) -> Estimate | None:
+    """Shrout and Fleiss's ICC(2,1): absolute agreement, between reviewers who stand for others.
+
+    `values` has a row for each note. Abstractors mostly agree exactly and now and then pick another
+    number, so the usual interval, which takes their differences to be normal, would be too narrow.
+    For the lower end, a note is imagined whose values come from different notes.
+    """
+    notes, raters = values.shape
+    if notes < 3 or not np.ptp(values, axis=0).any():
+        return None
+    values, weights = values - values.mean(), weights / weights.mean()
+
+    def moments(rows: Floats) -> Floats:
+        return np.c_[np.ones(len(rows)), rows.mean(axis=1) ** 2, (rows**2).mean(axis=1), rows]
+
+    def icc(sums: Floats) -> Floats:
+        of_notes, of_values, *means = (sums[:, 1:] / sums[:, :1]).T
+        mean = np.mean(means, axis=0)
+        between, reviewers = of_notes - mean**2, np.var(means, axis=0)
+        error = (of_values - mean**2 - between - reviewers) / ((notes - 1) * (raters - 1))
+        between, reviewers = between / (notes - 1), reviewers / (raters - 1)
+        whole = between + (raters - 1) * error + raters * (reviewers - error) / notes
+        return np.asarray(np.clip((between - error) / np.maximum(whole, 1e-300), -1, 1))
+
+    _, units = np.unique(units, return_inverse=True)
+    totals = np.zeros((units.max() + 1, raters + 3))
+    np.add.at(totals, units, weights[:, None] * moments(values))
+    rng = np.random.default_rng(0)
+    sums = rng.exponential(size=(_DRAWS, len(totals))) @ totals
+    mixed = values[rng.integers(notes, size=(_DRAWS, raters)), np.arange(raters)]
+    imagined = rng.exponential(size=(_DRAWS, 1)) * moments(mixed)
+    value, tail = float(icc(totals.sum(axis=0, keepdims=True))[0]), (1 - CONFIDENCE) / 2
+    low, high = np.quantile(icc(sums + imagined), tail), np.quantile(icc(sums), 1 - tail)
+    return Estimate(value, min(float(low), value), max(float(high), value))
 
 
 def krippendorff_alpha(counts: Ints, weights: Floats) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.store.connection import Connection
 from robust_icl_tui.store.log import Log
 
@@ -26,20 +27,25 @@ class Opinion(NamedTuple):
     task_id: int
     reviewer: str
     first_reviewer: str
-    first_label: int
     by_patient: bool
     patient: str
     chance: float
     answer_id: int | None
     """The event of the answer, or None while it is awaited."""
-    label: int | None
+    first: Answer
+    answer: Answer | None
+    """None is "cannot tell" too."""
+
+    @property
+    def label(self) -> int | None:
+        return self.answer.label if self.answer else None
 
 
 class Settlement(NamedTuple):
     review_id: int
     reviewer: str
-    label: int
     reason: str
+    answer: Answer
 
 
 def reviewers(db: Connection) -> list[str]:
@@ -66,7 +72,8 @@ def ask(
 ) -> None:
     """A note that was drawn before keeps its answer, and the greater of its chances."""
     db.many(
-        "INSERT INTO second_opinions VALUES (?, ?, ?, ?, ?, ?, NULL, NULL) "
+        "INSERT INTO second_opinions (note_id, task_id, reviewer, first_id, by_patient, chance) "
+        "VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET chance = max(chance, excluded.chance)",
         (
             (first.note_id, first.task_id, reviewer, first.review_id, by_patient, chance)
@@ -78,34 +85,36 @@ def ask(
 def opinions(db: Connection, reviewer: str | None = None, note_id: int = 0) -> list[Opinion]:
     """A note is no longer awaited from someone who has reviewed it, and so seen its answer."""
     rows = db.rows(
-        "SELECT o.note_id, o.task_id, o.reviewer, r.reviewer, r.label, by_patient, patient, "
-        "chance, answer_id, o.label FROM second_opinions o JOIN reviews r ON r.id = first_id "
+        "SELECT o.note_id, o.task_id, o.reviewer, r.reviewer, by_patient, patient, chance, "
+        "answer_id, r.label, r.value, o.label, o.value "
+        "FROM second_opinions o JOIN reviews r ON r.id = first_id "
         f"JOIN notes n ON n.id = o.note_id WHERE ifnull(o.reviewer = ?, true) AND o.{_ACTIVE} "
         f"{f'AND o.note_id = {note_id:d} ' if note_id else ''}"
         f"AND (answer_id NOTNULL OR NOT {_HAS_REVIEWED.format('o', 'o.reviewer')}) "
         "ORDER BY o.note_id, o.task_id, o.reviewer",
         reviewer,
     )
-    return [Opinion(*row) for row in rows]
+    return [Opinion._make((*row[:8], Answer(*row[8:10]), Answer.of(*row[10:]))) for row in rows]
 
 
-def answer(db: Connection, log: Log, note_id: int, label: int | None) -> None:
+def answer(db: Connection, log: Log, note_id: int, given: Answer | None) -> None:
     """For the log's task and reviewer. A first answer may be corrected until it has an opinion."""
+    label, value = (given.label, given.value) if given else (None, None)
     first = "SELECT first_id FROM second_opinions WHERE note_id = ?1 AND task_id = ?2"
     db.run(
         f"UPDATE second_opinions SET first_id = coalesce(({first} AND answer_id NOTNULL), "
         f"(SELECT max(id) FROM reviews WHERE note_id = ?1 AND task_id = ?2 AND {_UNSETTLED} "
-        "AND label NOTNULL), first_id), answer_id = ?4, label = ?5 "
+        "AND label NOTNULL), first_id), answer_id = ?4, label = ?5, value = ?6 "
         "WHERE note_id = ?1 AND task_id = ?2 AND reviewer = ?3",
         *(note_id, log.task_id, log.who),
-        *(log.append("second-opinion", note_id=note_id, label=label), label),
+        *(log.append("second-opinion", note_id=note_id, label=label), label, value),
     )
 
 
 def take_back(db: Connection, log: Log, opinion: Opinion) -> None:
     log.append("undo-second-opinion", note_id=opinion.note_id)
     db.run(
-        "UPDATE second_opinions SET answer_id = NULL, label = NULL "
+        "UPDATE second_opinions SET answer_id = NULL, label = NULL, value = NULL "
         "WHERE note_id = ? AND task_id = ? AND reviewer = ?",
         *opinion[:3],
     )
@@ -128,10 +137,10 @@ def add_settlement(db: Connection, review_id: int, reason: str) -> None:
 def settlements(db: Connection) -> dict[tuple[int, int], Settlement]:
     """By note and task, the latest that has not been taken back."""
     rows = db.rows(
-        "SELECT note_id, task_id, r.id, reviewer, label, reason FROM settlements "
+        "SELECT note_id, task_id, r.id, reviewer, reason, label, value FROM settlements "
         "JOIN reviews r ON r.id = review_id WHERE NOT undone ORDER BY r.id"
     )
-    return {(note_id, task_id): Settlement(*rest) for note_id, task_id, *rest in rows}
+    return {(row[0], row[1]): Settlement(row[2], row[3], row[4], Answer(*row[5:])) for row in rows}
 
 
 def unchecked(db: Connection, task_id: int) -> list[int]:

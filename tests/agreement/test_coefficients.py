@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score, f1_score
 
-from robust_icl_tui.method.agreement import coefficients, krippendorff_alpha, useful_size
+from robust_icl_tui.method.agreement import coefficients, intraclass, krippendorff_alpha, useful_size
 
 
 def of_table(table, together=1):
@@ -41,6 +41,24 @@ def test_krippendorffs_four_observers():
     units = "111 2232 3333 3333 2222 1234 4444 1121 2222 555 11 3".split()  # noqa: SIM905
     counts = np.array([[unit.count(value) for value in "12345"] for unit in units])
     assert krippendorff_alpha(counts, np.full(12, 5.0)) == pytest.approx(0.743, abs=5e-4)
+
+
+def test_shrout_and_fleisss_four_judges():
+    """From Intraclass Correlations: Uses in Assessing Rater Reliability (1979): ICC(2,1) is .29."""
+    ratings = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
+    found = intraclass(np.array(ratings, float), np.ones(6), np.arange(6))
+    assert found.value == pytest.approx(0.29, abs=5e-4)
+
+
+def test_the_intraclass_interval_allows_for_rare_gross_disagreements():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(60):
+        first, other = rng.lognormal(0, 0.5, (2, 50))
+        values = np.c_[first, np.where(rng.random(50) < 0.03, other, first)]
+        _, low, high = intraclass(values, np.ones(50), np.arange(50))
+        held.append(low <= 0.97 <= high)
+    assert np.mean(held) >= 0.93
+    assert intraclass(np.full((9, 2), 4.0), np.ones(9), np.arange(9)) is None
 
 
 def test_perfect_agreement_has_an_interval_and_one_label_has_no_kappa():

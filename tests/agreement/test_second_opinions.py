@@ -6,10 +6,10 @@ from sklearn.metrics import cohen_kappa_score
 
 from robust_icl_tui import Project
 from robust_icl_tui.cli.main import cli
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import integrity
-from robust_icl_tui.workflow.agreement import answering, sampling, second_look, settling
 from robust_icl_tui.workflow.reviewing import ConflictError
 from tests import fakes
 from tests.store.helpers import SMALL, bytes_of, tables
@@ -116,15 +116,15 @@ def test_a_sample_grows_and_a_third_reviewer_gets_the_same_notes(reviewed, sheet
         ("Ben", "Cy"): (9, 1, False),
     }
     assert 0.8 < found.alpha < 1 and len(reviewed.disagreements()) == 2
-    assert reviewed.run(sampling.cancel, "Ben") == 5
-    assert [one.awaited for one in reviewed.run(answering.progress)] == [0, 0]
+    assert reviewed.cancel_second_review("Ben") == 5
+    assert [one.awaited for one in reviewed.second_samples()] == [0, 0]
 
 
 def test_an_enriched_sample_is_weighted_back(empty, sheet, fill, tmp_path):
     empty.add_notes(fakes.notes_file(tmp_path, 100))
     labels = {f"n{n}": "Heart" if n < 5 else "Lung" for n in range(100)}
     empty.add_reviews(fakes.write_csv(tmp_path / "r.csv", ("id", "review_label"), labels.items()))
-    assert [one.name for one in empty.run(sampling.rare_labels)] == ["Heart"]
+    assert empty.rare_labels() == ["Heart"]
     empty.second_review(sheet, reviewer="Ben", size=20, enrich="heart")
     places = [place for place, id in enumerate(ids(sheet)) if labels[id] == "Heart"]
     assert len(places) == 5 and places[-1] - places[0] > 4
@@ -185,9 +185,9 @@ def test_settling_gives_the_review_and_leaves_the_figures(disputed, ben, tmp_pat
     settled = disputed.disagreements()[0]
     assert settled.originals == "tester: Heart, Ben: Lung" and "cough" in settled.outcome
     with pytest.raises(ConflictError):
-        disputed.run(settling.settle, shown, 0, "seen before Ben settled it")
+        disputed.settle_as_shown(shown, Answer(0), "seen before Ben settled it")
     with pytest.raises(ProjectError, match="has been settled"):
-        disputed.run(answering.take_back, "Ben", shown.id, 1)
+        disputed.take_back_second_opinion("Ben", shown.id, 1)
     for id, reason, words in [("n9", "why", "no disagreement"), ("n1", " ", "Say why")]:
         with pytest.raises(InputError, match=words):
             disputed.settle(id, "Lung", reason)
@@ -237,6 +237,6 @@ def test_a_second_look_lists_a_slip_first_until_it_is_kept(reviewed):
     first, *others = reviewed.second_look(5)
     assert (first.note.key, first.label, first.likely_label) == ("n4", "Skin", "Lung")
     assert len(others) == 4 and first.doubt > 0.5 > others[-1].doubt
-    reviewed.run(second_look.look_again, first.note, 2)
+    reviewed.look_again(first.note, Answer(2))
     assert "n4" not in [one.note.key for one in reviewed.second_look()]
     assert reviewed.undo() == "n4" and reviewed.second_look(1)[0].note.key == "n4"

@@ -9,6 +9,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Input, Static
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.evidence import marks_of
@@ -17,7 +18,6 @@ from robust_icl_tui.tui.widgets.judging import JudgingPage
 from robust_icl_tui.tui.widgets.labels import LABEL_KEYS, LabelBar, LabelPicker, labels_of
 from robust_icl_tui.tui.widgets.note_card import NoteCard
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
-from robust_icl_tui.workflow.evidence import evidence
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
 
@@ -66,7 +66,7 @@ class ListedNotesPage(JudgingPage, Generic[Item]):
         """The lines above the note's text."""
         raise NotImplementedError
 
-    def give(self, item: Item, label: int) -> None:
+    def give(self, item: Item, answer: Answer) -> None:
         raise NotImplementedError
 
     @property
@@ -86,7 +86,7 @@ class ListedNotesPage(JudgingPage, Generic[Item]):
     def on_table_moved(self) -> None:
         self._card.display = bool(item := self.item)
         if item:
-            found = self.project.of_task(item.task.id).run(evidence, item.note)
+            found = self.project.of_task(item.task.id).evidence(item.note)
             marks = marks_of(found, item.task.id)
             self._card.show_note(item.note, *self.about(item), marks=marks)
             self._question.update(plain(item.task.task.question, "bold"))
@@ -104,7 +104,7 @@ class ListedNotesPage(JudgingPage, Generic[Item]):
     def action_label(self, index: int | None) -> None:
         item = self.item
         if item and index is not None and index < len(item.task.task.answers(item.note.text)):
-            self.give(item, index)
+            self.give(item, Answer(index))
 
     async def action_pick(self) -> None:
         if (item := self.item) and self.was_seen(self.app.keyboard.current.time):

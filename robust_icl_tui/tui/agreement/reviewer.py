@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.widgets.dialogs import Ask
-from robust_icl_tui.workflow import reviewers
 from robust_icl_tui.workflow.project import Project
 
 
 def ask_for_name(project: Project, title: str, about: str, name: str = "") -> Ask:
-    if known := project.run(reviewers.known):
+    if known := project.reviewers():
         about += f"\n\nSo far: {', '.join(known)}."
     return Ask(title, about, name)
 
@@ -20,12 +19,12 @@ async def change_reviewer(app: Shell, then: Callable[[], object]) -> None:
     def typed(name: str | None) -> None:
         if name is not None:
             with app.showing_errors():
-                app.project.run(reviewers.change, name)
+                app.project.change_reviewer(name)
                 then()
 
     about = (
         "Answers are recorded under this name, and skips and undo are its own. It is a record, "
         "not a login."
     )
-    now = app.project.run(reviewers.current)
+    now = app.project.reviewer
     await app.push_screen(ask_for_name(app.project, "Who is reviewing?", about, now), typed)

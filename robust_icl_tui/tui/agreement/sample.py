@@ -1,5 +1,7 @@
 """Asking for second opinions: from whom, on how many notes, and where they will answer."""
 
+from typing import Any
+
 from textual import on
 from textual.widgets import Input, Select, Static
 
@@ -11,7 +13,6 @@ from robust_icl_tui.tui.widgets.fields import Dropdown, Row
 from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.agreement import answering, sampling
 from robust_icl_tui.workflow.project import Project
 
 
@@ -24,7 +25,7 @@ class SecondSampleScreen(SaveForm):
     def __init__(self, project: Project, reviewer: str = "") -> None:
         self._reviewer, self._how_many = Field(reviewer, placeholder="Their name"), Field()
         self._by = Dropdown([("Notes", False), ("Patients, with all their notes", True)], False)
-        rare = [(one.name, one.name) for one in project.run(sampling.rare_labels)]
+        rare = [(name, name) for name in project.rare_labels()]
         self._enrich = Dropdown([("No label", ""), *rare], "")
         self._where = Dropdown([("Here, in this window", False), ("In a spreadsheet", True)], False)
         self._file = Field("second-review.xlsx")
@@ -50,8 +51,7 @@ class SecondSampleScreen(SaveForm):
         self._file_row.display = self._where.chosen
         unit = "patient" if self._by.chosen else "note"
         try:
-            advice = self.project.run(
-                sampling.advise,
+            advice = self.project.advise_second_review(
                 self._reviewer.value.strip() or "?",
                 by_patient=self._by.chosen,
                 enrich=self._enrich.chosen,
@@ -71,26 +71,20 @@ class SecondSampleScreen(SaveForm):
         typed = self._how_many.value.strip().replace(",", "")
         if typed and not typed.isdecimal():
             raise InputError("Type how many as a number, such as 100.")
-        reviewer, size = self._reviewer.value, int(typed) if typed else None
-        by_patient, enrich = self._by.chosen or None, self._enrich.chosen
+        how: dict[str, Any] = {
+            "reviewer": self._reviewer.value,
+            "size": int(typed) if typed else None,
+            "by": "patient" if self._by.chosen else None,
+            "enrich": self._enrich.chosen,
+        }
         if self._where.chosen:
             path = self.target()
 
             def save(project: Project, force: bool) -> str:
-                sample = project.run(
-                    answering.write_sheet,
-                    path,
-                    reviewer,
-                    size,
-                    by_patient=by_patient,
-                    enrich=enrich,
-                    force=force,
-                )
+                sample = project.second_review(path, force=force, **how)
                 return f"{count(sample.notes, 'note')}, with their text,"
 
             await self.write(path, save)
         elif await self.app.wait_until_free():
-            sample = self.project.run(
-                sampling.draw, reviewer, size, by_patient=by_patient, enrich=enrich
-            )
+            sample = self.project.second_review(None, **how)
             self.app.switch_screen(SecondOpinionScreen(sample.reviewer))

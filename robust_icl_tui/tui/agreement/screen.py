@@ -22,7 +22,7 @@ from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.agreement import answering, figures, sampling, words
+from robust_icl_tui.workflow.agreement import words
 from robust_icl_tui.workflow.agreement.answering import SampleProgress
 from robust_icl_tui.workflow.agreement.figures import TaskAgreement
 from robust_icl_tui.workflow.project import Project
@@ -39,7 +39,8 @@ _REASONS_LISTED = 5
 class AgreementScreen(Page[None]):
     HELP = """Agreement is the share of notes with the same answer. Kappa and AC1 take away what
     chance would give: 1 is perfect, and 0 no better than chance. With a rare label kappa is harsh
-    and AC1 lenient, so give the agreement on that label too. In brackets are 95% intervals."""
+    and AC1 lenient, so give the agreement on that label too. For a number or a date, the
+    intraclass correlation plays kappa's part. In brackets are 95% intervals."""
     CSS = """
     AgreementScreen VerticalScroll { height: 1fr; }
     AgreementScreen > Static { height: auto; max-height: 4; padding: 0 1; color: $accent; }
@@ -65,7 +66,7 @@ class AgreementScreen(Page[None]):
         yield from (VerticalScroll(self._figures, classes="panel"), self._awaited, KeyBar())
 
     def on_screen_resume(self) -> None:
-        self._samples = self._project.run(answering.progress)
+        self._samples = self._project.second_samples()
         waiting = [
             line(f"{one.reviewer} has {one.awaited:,} of {count(one.notes, 'note')} to answer.")
             for one in self._samples
@@ -74,7 +75,7 @@ class AgreementScreen(Page[None]):
         self._awaited.display = bool(waiting)
         self._awaited.update(Content("\n").join(waiting))
         self.refresh_bindings()
-        self.app.read(figures.agreement, self._show)
+        self.app.fetch(Project.agreement, self._show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("answer", "add", "cancel"):
@@ -127,7 +128,7 @@ class AgreementScreen(Page[None]):
         asking = Confirm("Stop awaiting answers?", about, "Stop", danger=True)
         if await self.app.push_screen_wait(asking) and await self.app.wait_until_free():
             with self.app.showing_errors():
-                self._project.run(sampling.cancel, reviewer)
+                self._project.cancel_second_review(reviewer)
             self.on_screen_resume()
 
     async def _whose(self, title: str) -> str | None:

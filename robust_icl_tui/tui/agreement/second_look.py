@@ -6,13 +6,12 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.agreement.listed import ListedNotesPage
 from robust_icl_tui.tui.text import chance, line
 from robust_icl_tui.tui.widgets.frame import TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row
-from robust_icl_tui.workflow import lookups, reviewing
-from robust_icl_tui.workflow.agreement import second_look
-from robust_icl_tui.workflow.agreement.second_look import DoubtedReview
+from robust_icl_tui.workflow.agreement.second_look import NOTHING_TO_DOUBT, DoubtedReview
 from robust_icl_tui.workflow.project import Project
 
 _COLUMNS = (Column("Review"), Column("Likelier"), Column("Doubt", 5, right=True), Column("Now"))
@@ -35,7 +34,7 @@ class SecondLookScreen(ListedNotesPage[DoubtedReview]):
 
     def on_mount(self) -> None:
         self.show_items([], "Comparing each review with the others…")
-        self.app.read(second_look.doubted_reviews, self._show)
+        self.app.fetch(Project.second_look, self._show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_possible = action != "undo" or bool(self._answered)
@@ -52,15 +51,15 @@ class SecondLookScreen(ListedNotesPage[DoubtedReview]):
         return line(item.label), line(item.likely_label), chance(item.doubt), outcome
 
     def about(self, item: DoubtedReview) -> list[Content]:
-        answer = reviewing.describe_answer(item.task.task, item.note.text, item.note.review_label)
+        answer = item.task.task.names[item.note.review_label or 0]
         return [line(f"{item.note.reviewer}: {answer}", style="bold")]
 
-    def give(self, item: DoubtedReview, label: int) -> None:
+    def give(self, item: DoubtedReview, answer: Answer) -> None:
         place, own = self.table.cursor, self.project.of_task(item.task.id)
 
         def save() -> None:
             try:
-                own.run(second_look.look_again, item.note, label)
+                own.look_again(item.note, answer)
                 self._answered.append(place)
             finally:
                 self._changed(place, place + (place in self._answered))
@@ -68,24 +67,24 @@ class SecondLookScreen(ListedNotesPage[DoubtedReview]):
         self.app.write(save)
 
     def action_confirm(self) -> None:
-        if item := self.item:
-            self.action_label(item.note.review_label)
+        if (item := self.item) and (answer := item.note.reviewed):
+            self.give(item, answer)
 
     def action_undo(self) -> None:
         def take_back() -> None:
             place = self._answered.pop()
-            self.project.of_task(self.items[place].task.id).run(reviewing.undo)
+            self.project.of_task(self.items[place].task.id).undo()
             self._changed(place, place)
 
         self.app.write(take_back)
 
     def _changed(self, place: int, cursor: int) -> None:
         item = self.items[place]
-        for note in self.project.of_task(item.task.id).run(lookups.notes, [item.note.id]):
+        for note in self.project.of_task(item.task.id).notes([item.note.id]):
             self.items[place] = replace(item, note=note)
         self.show_items(self.items, "", cursor)
         self.app.project_changed()
 
     def _show(self, found: list[DoubtedReview]) -> None:
         if self.is_attached:
-            self.show_items(found, second_look.NOTHING_TO_DOUBT)
+            self.show_items(found, NOTHING_TO_DOUBT)

@@ -6,18 +6,18 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.agreement.listed import ListedNotesPage
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.dialogs import Ask
 from robust_icl_tui.tui.widgets.frame import TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row
-from robust_icl_tui.workflow.agreement import settling
 from robust_icl_tui.workflow.agreement.settling import Comparison
 from robust_icl_tui.workflow.project import Project
 
 
 class SettlingScreen(ListedNotesPage[Comparison]):
-    HELP = """Press the key of the right label, and say why. It becomes the note's review under
+    HELP = """Give the right answer, and say why. It becomes the note's review under
     your name, and the app learns from it. Both original answers are kept, and the figures of
     agreement stay as they were."""
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -26,7 +26,7 @@ class SettlingScreen(ListedNotesPage[Comparison]):
 
     def __init__(self, project: Project) -> None:
         title = TitleBar(
-            "Disagreements", f"{project.reviewer} settles: press the right label's key"
+            "Disagreements", f"{project.reviewer} settles: give the right answer"
         )
         super().__init__(project, title, (Column("Answers"), Column("Settled", 14)))
         self._reason = ""
@@ -40,21 +40,21 @@ class SettlingScreen(ListedNotesPage[Comparison]):
 
     def cells(self, item: Comparison) -> Row:
         last = item.settlement
-        settled = line(f"✓ {item.name(last.label)}", style="$success") if last else ""
+        settled = line(f"✓ {item.name(last.answer)}", style="$success") if last else ""
         return line(item.originals), settled
 
     def about(self, item: Comparison) -> list[Content]:
         if item.settlement:
             return [line(item.originals), line(f"✓ Settled as {item.outcome}", style="$success")]
         said, note = [line(item.originals, style="bold")], item.note
-        if note.review_label != next(iter(item.answers.values())):
+        if note.reviewed != next(iter(item.given.values())):
             said.append(line(f"{note.reviewer} has changed the review since.", style="$warning"))
         return said
 
-    def give(self, item: Comparison, label: int) -> None:
+    def give(self, item: Comparison, answer: Answer) -> None:
         def save(reason: str) -> None:
             try:
-                self.project.of_task(item.task.id).run(settling.settle, item.note, label, reason)
+                self.project.of_task(item.task.id).settle_as_shown(item.note, answer, reason)
                 self._reason = reason
             finally:
                 self._read(to_next=True)
@@ -64,13 +64,13 @@ class SettlingScreen(ListedNotesPage[Comparison]):
             if reason is not None:
                 self.app.write(partial(save, reason))
 
-        title = f"Settle {item.note.key} as {item.name(label)}"
+        title = f"Settle {item.note.key} as {item.name(answer)}"
         asking = f"{item.originals}\n\nWhy is that the answer?"
         self.app.push_screen(Ask(title, asking, self._reason, ok="Settle"), typed)
 
     def action_undo(self) -> None:
         def take_back(item: Comparison) -> None:
-            self.project.of_task(item.task.id).run(settling.unsettle, item.note.id)
+            self.project.of_task(item.task.id).unsettle(item.note.id)
             self.app.project_changed()
             self._read()
 

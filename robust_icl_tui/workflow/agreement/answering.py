@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from robust_icl_tui.codebook.answers import CHOICE_LETTERS
+from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError, ProjectError
-from robust_icl_tui.files.writing import Cell, named_last, write_table
+from robust_icl_tui.files.writing import Cell, named_last
 from robust_icl_tui.store import second_opinions
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.second_opinions import Opinion
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewers
 from robust_icl_tui.workflow.agreement import sampling
-from robust_icl_tui.workflow.exporting import refuse_project
+from robust_icl_tui.workflow.exports import saving
 
 
 class BlindNote(NamedTuple):
@@ -27,7 +27,7 @@ class BlindNote(NamedTuple):
     text: Text
     questions: list[NamedTask]
     """In the codebook's order, less those that this reviewer's own answers rule out."""
-    given: dict[int, int | None]
+    given: dict[int, Answer | None]
     """This reviewer's own answers, by task."""
 
     @property
@@ -64,21 +64,21 @@ def next_note(store: Store, reviewer: str) -> tuple[BlindNote | None, SampleProg
             return None, done
         [note] = store.notes.get(awaited[:1])
         own = [one for one in own if one.note_id == note.id]
-        given = {one.task_id: one.label for one in own if one.answer_id}
+        given = {one.task_id: one.answer for one in own if one.answer_id}
         questions = sampling.questions(store.codebook.tasks(retired=True), own)
         return BlindNote(note.id, note.key, note.text, questions, given), done
 
 
-def answer(store: Store, reviewer: str, note_id: int, task_id: int, label: int | None) -> None:
+def answer(store: Store, reviewer: str, note_id: int, task_id: int, given: Answer | int | None) -> None:
     """None is "cannot tell"."""
     own = store.of_task(task_id)
     with store.write(), reviewers.acting_as(store, reviewer):
         if (asked := _asked(own, note_id)) is None or asked.answer_id:
             raise ProjectError("That note no longer awaits this second opinion.")
         [note] = own.notes.get([note_id])
-        if label is not None and not 0 <= label < len(own.task.answers(note.text)):
-            raise InputError("This note has no such label.")
-        second_opinions.answer(store.db, own.log, note_id, label)
+        if given := as_answer(given):
+            own.task.answer_type.check(given, note.text)
+        second_opinions.answer(store.db, own.log, note_id, given)
 
 
 def take_back(store: Store, reviewer: str, note_id: int, task_id: int) -> None:
@@ -104,7 +104,7 @@ def write_sheet(
     force: bool = False,
 ) -> sampling.SecondSample:
     """Draw, and write the whole sample with that reviewer's own answers so far, or do neither."""
-    refuse_project(store, path)
+    saving.check(store, path, force=force)
     with store.write():
         sample = sampling.draw(
             store, reviewer, size, by_patient=by_patient, enrich=enrich, task_ids=task_ids
@@ -115,27 +115,25 @@ def write_sheet(
             for one in second_opinions.opinions(store.db, sample.reviewer)
             if not task_ids or one.task_id in task_ids
         }
-        columns = list(dict.fromkeys(c for one in tasks for c in one.task.answer_set.columns))
-
-        def row(note: Note) -> list[Cell]:
-            lettered = zip(CHOICE_LETTERS, note.text.choices, strict=False)
-            choices = "\n".join(f"{letter}. {choice}" for letter, choice in lettered)
-            given = [_typed(one, own.get((note.id, one.id))) for one in tasks]
-            return [note.key, note.text.body, *(choices for _ in columns), *given]
-
-        answers = [f"review_{one.name if len(tasks) > 1 else 'label'}" for one in tasks]
-        notes = store.notes.get(sampling.reading_order(list(own.values())))
-        rows = write_table(path, ["id", "text", *columns, *answers], map(row, notes), force=force)
-        store.log.append("export", of="second reviewer's sample", rows=rows, with_text=True)
+        saving.save_sheet(
+            store,
+            path,
+            tasks,
+            sampling.reading_order(list(own.values())),
+            lambda task, note: _typed(task, own.get((note.id, task.id))),
+            of="second reviewer's sample",
+            named=len(tasks) > 1,
+            force=force,
+        )
     return sample
 
 
 def _typed(named: NamedTask, opinion: Opinion | None) -> Cell:
     if not (opinion and opinion.answer_id):
         return None
-    if opinion.label is None:
+    if opinion.answer is None:
         return "cannot tell" if named.task.find("cannot tell") is None else None
-    return named.task.answer_set.symbols[opinion.label]
+    return named.task.answer_type.cell(opinion.answer)
 
 
 def _asked(store: Store, note_id: int) -> Opinion | None:

@@ -86,12 +86,12 @@ def _add(
     store: Store, file: Records, notes: dict[str, Note], sample: list[Opinion], part_of: int
 ) -> Imported:
     task, who = store.task, store.log.who
-    if not task.own_choices:
+    if task.answer_type.classes and not task.answer_type.takes_value:
         [file] = spellings.respelled(task, [file])
         labelled = [one for one in file.records if not reviewing.is_cannot_tell(task, one.label)]
         spellings.require_known(task, [replace(file, records=labelled)], "Correct it in the file")
     asked = {one.note_id: one for one in sample if one.task_id == store.task_id}
-    given = {one.note_id: one.label for one in asked.values() if one.answer_id}
+    given = {one.note_id: one.answer for one in asked.values() if one.answer_id}
     drawn = {one.note_id for one in sample}
 
     def add(record: Record) -> bool:
@@ -105,15 +105,15 @@ def _add(
             raise RowRefused(f"this note is not in {who}'s sample")
         try:
             cannot_tell = reviewing.is_cannot_tell(task, record.label)
-            label = None if cannot_tell else reviewing.find_label(task, note.text, record.label)
+            answer = None if cannot_tell else task.answer_type.parse(record.label, note.text)
         except InputError as error:
             raise RowRefused(str(error)) from None
         if note.id in given:
-            if given[note.id] != label:
+            if given[note.id] != answer:
                 raise RowRefused(f"{who} has given this note another second opinion, which stands")
             return False
-        second_opinions.answer(store.db, store.log, note.id, label)
-        given[note.id] = label
+        second_opinions.answer(store.db, store.log, note.id, answer)
+        given[note.id] = answer
         return True
 
     account = account_for("reviews", file, add)

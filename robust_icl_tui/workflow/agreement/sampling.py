@@ -172,8 +172,8 @@ def awaited(store: Store, opinions: Sequence[Opinion]) -> list[int]:
 
 def questions(tasks: Sequence[NamedTask], opinions: Sequence[Opinion]) -> list[NamedTask]:
     """Those asked of one note, less any that the reviewer's own answers rule out."""
-    labels = {one.task_id: one.label for one in opinions}
-    asked = applying(tasks, labels) & set(labels)
+    answers = {one.task_id: one.answer for one in opinions}
+    asked = applying(tasks, answers) & set(answers)
     return [one for one in tasks if one.id in asked]
 
 
@@ -188,7 +188,7 @@ def _labels(store: Store, task_ids: Sequence[int] | None) -> list[RareLabel]:
     return [
         RareLabel(row.id, label, f"{row.name}={name}" if len(rows) > 1 else name)
         for row in rows
-        for label, name in enumerate(store.of_task(row.id).task.answer_set.classes)
+        for label, name in enumerate(store.of_task(row.id).task.answer_type.classes)
     ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from robust_icl_tui.catalog.finding import find_embedder
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.engine import LocalEngine
@@ -54,17 +55,17 @@ def doubted_reviews(
     return sorted(found, key=lambda one: -one.doubt)[:size]
 
 
-def look_again(store: Store, note: Note, label: int) -> None:
+def look_again(store: Store, note: Note, answer: Answer) -> None:
     """Keep or correct a review, which is then not listed again."""
     with store.write():
-        settling.correct(store, note, label)
+        settling.correct(store, note, answer)
         store.log.append("second-look", review_id=store.reviews.id_in_force(note.id))
 
 
 def _of_task(scoring: Scoring, named: NamedTask, size: int) -> Iterator[DoubtedReview]:
-    store, names = scoring.store, named.task.answer_set.classes
+    store, names = scoring.store, named.task.answer_type.classes
     lessons = store.reviews.lessons()
-    if len(names) < 2 or len(lessons) < _LEAST_REVIEWS:
+    if len(names) < 2 or named.task.answer_type.takes_value or len(lessons) < _LEAST_REVIEWS:
         return
     voters = learn_voters(scoring, read_settings(store).seed, embed=False)
     open_to_doubt = np.isin(lessons.note_ids, second_opinions.unchecked(store.db, store.task_id))

@@ -21,8 +21,10 @@ def observed(figures: Coefficients) -> str:
     return "{} ({} to {})".format(*map(share, figures.observed))
 
 
-def in_words(figures: Coefficients) -> str:
-    kappa, ac1 = with_interval(figures.kappa), with_interval(figures.ac1)
+def in_words(pair: PairAgreement, figures: Coefficients) -> str:
+    kappa, ac1, icc = map(with_interval, (figures.kappa, figures.ac1, figures.icc))
+    if pair.takes_value:
+        return f"{observed(figures)} within the tolerance, with an intraclass correlation of {icc}"
     return f"{observed(figures)}, Cohen's kappa {kappa} and Gwet's AC1 {ac1}"
 
 
@@ -37,6 +39,12 @@ def heading(pair: PairAgreement) -> str:
 
 
 def figure_rows(pair: PairAgreement) -> list[tuple[str, str]]:
+    if pair.takes_value:
+        return [
+            ("Agreement within tolerance", observed(pair.figures)),
+            ("Intraclass correlation", with_interval(pair.figures.icc)),
+            ("Kappa on whether stated", with_interval(pair.figures.kappa)),
+        ]
     is_yes_no = {name.casefold() for name in pair.labels} == set(_KINDS)
     return [
         ("Agreement", observed(pair.figures)),
@@ -62,8 +70,8 @@ def confusion_rows(pair: PairAgreement) -> list[list[str]]:
 def remarks(pair: PairAgreement) -> list[str]:
     said = []
     if pair.of_patients:
-        said.append(f"On the patients' answers, agreement is {in_words(pair.of_patients)}.")
-    if pair.figures.kappa is None:
+        said.append(f"On the patients' answers, agreement is {in_words(pair, pair.of_patients)}.")
+    if pair.figures.kappa is None and not pair.takes_value:
         said.append("Both gave one label throughout, so kappa is undefined.")
     if pair.weighted:
         said.append("The figures are weighted back to all reviewed notes; the table is not.")
@@ -87,7 +95,7 @@ def closing(one: TaskAgreement) -> list[str]:
 
 def in_brief(one: TaskAgreement) -> list[str]:
     """A line for each pair, and one for alpha."""
-    pairs = [f"{heading(pair)}. Agreement {in_words(pair.figures)}." for pair in one.pairs]
+    pairs = [f"{heading(pair)}. Agreement {in_words(pair, pair.figures)}." for pair in one.pairs]
     return [*pairs, *closing(one)]
 
 
@@ -103,11 +111,13 @@ def methods(one: TaskAgreement) -> str:
         whose = f" for pair {number}" if len(pairs) > 1 else ""
         said.append(
             f"On {count(pair.notes, 'note')}, agreement before settling{whose} was "
-            f"{in_words(pair.figures)}."
+            f"{in_words(pair, pair.figures)}."
         )
         if pair.patients and pair.of_patients:
-            patients = count(pair.patients, "patient")
-            said.append(f"On the answers for their {patients} it was {in_words(pair.of_patients)}.")
+            patients, figures = count(pair.patients, "patient"), in_words(pair, pair.of_patients)
+            said.append(f"On the answers for their {patients} it was {figures}.")
+    if pairs[0].takes_value:
+        said.append("The correlation is ICC(2,1), of the values that both reviewers stated.")
     said.append("These intervals are 95%, by the Bayesian bootstrap.")
     if one.alpha is not None:
         said.append(f"Krippendorff's alpha was {coefficient(one.alpha)}.")

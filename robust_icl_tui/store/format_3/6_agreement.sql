@@ -1,0 +1,1 @@
+ALTER TABLE second_opinions ADD COLUMN value TEXT;  -- a number or a date, as in reviews
