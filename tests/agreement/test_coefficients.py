@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score, f1_score
 
-from robust_icl_tui.method.agreement import coefficients, intraclass, krippendorff_alpha, useful_size
+from robust_icl_tui.method.agreement import (
+    coefficients,
+    intraclass,
+    krippendorff_alpha,
+    useful_size,
+)
 
 
 def of_table(table, together=1):

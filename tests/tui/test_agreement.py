@@ -1,9 +1,8 @@
 import pytest
 
-from robust_icl_tui import Project
+from robust_icl_tui import Project, Task
 from robust_icl_tui.codebook.named_task import Condition, yes_no
 from robust_icl_tui.tui.agreement.screen import AgreementScreen
-from robust_icl_tui.workflow import browsing
 from tests import fakes
 
 
@@ -17,7 +16,7 @@ def codebook(tmp_path, engine):
     with Project.create(tmp_path / "p.db", codebook=tasks, engine=engine) as project:
         project.add_notes(fakes.notes_file(tmp_path, 2))
         for id in ("n0", "n1"):
-            project.run(browsing.annotate, project.note(id).id, True, "surely a cough")
+            project.annotate(project.note(id).id, flagged=True, comment="surely a cough")
             for one in project.each_task():
                 one.review(id, "yes")
         yield project
@@ -64,3 +63,28 @@ async def test_a_slip_is_corrected_at_a_second_look(drive, project, tmp_path):
         await ui.sees("tester: Skin")
         await ui.press("c")
         await ui.sees("✓ kept")
+
+
+async def test_a_number_is_settled_by_either_answer_or_by_typing_another(drive, tmp_path):
+    task = Task("How large?", type="number", unit="mm")
+    with Project.create(tmp_path / "p.db", task=task) as project:
+        project.add_notes(fakes.notes_file(tmp_path, 2))
+        for id in ("n0", "n1"):
+            project.review(id, "12")
+        project.second_review(None, reviewer="Ben")
+        rows = [("n0", "21"), ("n1", "2 cm")]
+        sheet = fakes.write_csv(tmp_path / "b.csv", ("id", "review_label"), rows)
+        project.add_reviews(sheet, reviewer="Ben")
+        async with drive(project, lambda: AgreementScreen(project)) as ui:
+            await ui.sees("Agreement within tolerance")
+            await ui.press("d")
+            await ui.sees("tester: 12 mm, Ben: 21 mm")
+            await ui.press("2")
+            await ui.type("transposed\r")
+            await ui.sees("Note n1")
+            await ui.press("l")
+            await ui.type("1.5 cm\r")
+            await ui.sees("Settle n1 as 15 mm")
+            await ui.press("enter")
+            await ui.sees("2 of 2 settled")
+        assert [project.note(id).review_value for id in ("n0", "n1")] == ["21", "15"]

@@ -11,9 +11,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from robust_icl_tui.tui.agreement.blind import SecondOpinionScreen
+from robust_icl_tui.tui.agreement.corrections import SecondLookScreen, SettlingScreen
 from robust_icl_tui.tui.agreement.sample import SecondSampleScreen
-from robust_icl_tui.tui.agreement.second_look import SecondLookScreen
-from robust_icl_tui.tui.agreement.settling import SettlingScreen
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.dialogs import Ask, Confirm, Field, Notice
 from robust_icl_tui.tui.widgets.fields import Row, hint, typed_path

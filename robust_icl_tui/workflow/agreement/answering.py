@@ -8,10 +8,9 @@ from typing import NamedTuple
 from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import Text
-from robust_icl_tui.errors import InputError, ProjectError
+from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.files.writing import Cell, named_last
 from robust_icl_tui.store import second_opinions
-from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.second_opinions import Opinion
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewers
@@ -69,7 +68,9 @@ def next_note(store: Store, reviewer: str) -> tuple[BlindNote | None, SampleProg
         return BlindNote(note.id, note.key, note.text, questions, given), done
 
 
-def answer(store: Store, reviewer: str, note_id: int, task_id: int, given: Answer | int | None) -> None:
+def answer(
+    store: Store, reviewer: str, note_id: int, task_id: int, given: Answer | int | None
+) -> None:
     """None is "cannot tell"."""
     own = store.of_task(task_id)
     with store.write(), reviewers.acting_as(store, reviewer):

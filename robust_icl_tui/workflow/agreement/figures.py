@@ -167,7 +167,9 @@ def _of_pair(
     by_patient, of_patients = any(isinstance(unit, str) for unit in places), None
     if by_patient and not in_doubt([named], by_patient=True):
         patients, firsts = np.unique(units, return_index=True)
-        rolled = [_rolled_up(named, [told[at] for at in np.flatnonzero(units == n)]) for n in patients]
+        rolled = [
+            _rolled_up(named, [told[at] for at in np.flatnonzero(units == n)]) for n in patients
+        ]
         of_patients = _coefficients(kind, rolled, n_labels, weights[firsts], patients)
     cells = Counter((one.label, other.label) for one, other in answers)
     shown = [0, 1] if n_labels == 2 else list(figures.specific)
@@ -179,7 +181,9 @@ def _of_pair(
         figures=figures,
         takes_value=kind.takes_value,
         specific={
-            name: figures.specific[k] for k, name in enumerate(kind.classes) if k in figures.specific
+            name: figures.specific[k]
+            for k, name in enumerate(kind.classes)
+            if k in figures.specific
         },
         cannot_tell=len(both) - len(told),
         weighted=bool(np.ptp(weights)),
@@ -189,7 +193,11 @@ def _of_pair(
 
 
 def _coefficients(
-    kind: AnswerType, answers: Sequence[Sequence[Answer]], n_labels: int, weights: Floats, units: Ints
+    kind: AnswerType,
+    answers: Sequence[Sequence[Answer]],
+    n_labels: int,
+    weights: Floats,
+    units: Ints,
 ) -> Coefficients:
     first, second = np.array([[one.label for one in pair] for pair in answers]).T
     figures = method.coefficients(first, second, n_labels, weights, units)

@@ -45,7 +45,11 @@ class ReviewerVerbs(TaskScope):
         if by not in (None, "note", "patient"):
             raise InputError("A sample is drawn by 'note' or by 'patient'.")
         by_patient = None if by is None else by == "patient"
-        how: dict[str, Any] = {"by_patient": by_patient, "enrich": enrich, "task_ids": self.task_ids}
+        how: dict[str, Any] = {
+            "by_patient": by_patient,
+            "enrich": enrich,
+            "task_ids": self.task_ids,
+        }
         if path is None:
             return sampling.draw(self.store, reviewer, size, **how)
         return answering.write_sheet(self.store, Path(path), reviewer, size, force=force, **how)
