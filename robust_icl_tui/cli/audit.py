@@ -1,55 +1,101 @@
-"""`audit`, `certify`, `report` and `withdraw`: accepting predictions that nobody has read."""
+"""`finish`, `audit`, `certify`, `report` and `withdraw`: from a goal to a claim."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from robust_icl_tui.cli import common
+from robust_icl_tui.cli import common, models
 from robust_icl_tui.cli.bench_finish import bench_finish
 from robust_icl_tui.cli.common import FILE, Session, say, show
-from robust_icl_tui.cli.finish import finish
-from robust_icl_tui.cli.progress_bar import ProgressBar
 from robust_icl_tui.cli.shares import UNSUPPORTED, Share
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.words import count
 
+if TYPE_CHECKING:
+    from robust_icl_tui.workflow.audit.sheets import Step
+    from robust_icl_tui.workflow.project import Project
 
-def _floors(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, float]:
-    pairs = [one.rpartition("=") for one in given]
-    if not all(label for label, _, _ in pairs):
-        raise click.BadParameter("Write it as LABEL=FLOOR, as in Urgent=0.9.")
-    return {label: Share().convert(floor, param, ctx) for label, _, floor in pairs}
+_whole = click.IntRange(1)
+_no_model = click.option("--no-model", is_flag=True, help="Do not wait for the language model.")
+_yes = click.option("--yes", is_flag=True, help="End a claim without asking.")
 
 
 @common.command()
 @common.hardware_options
 @click.argument("file", type=FILE)
-@click.option(
-    "--size", type=click.IntRange(1), metavar="N", help="Notes in the whole sample [200]."
-)
-@click.option("--max-error", type=Share(), metavar="E", help="The bound to size the sample for.")
+@click.option("--budget", type=_whole, metavar="N", help="Read at most N notes, for all tasks.")
+@click.option("--precision", type=Share(), metavar="P", help="Know every share to ± this, as 5%.")
+@click.option("--max-error", type=Share(), metavar="E", help="At most this share is wrong, as 5%.")
+@click.option("--find", metavar="LABEL", help="Find the notes that have this label...")
+@click.option("--sensitivity", type=Share(), metavar="S", help="...at least this share [90%].")
+@click.option("--by", type=click.Choice(("note", "patient")), help="What the goal counts [note].")
+@click.option("--size", type=_whole, metavar="N", help="Write at most N notes.")
+@_no_model
+@_yes
 @common.force_option
-def audit(session: Session, file: Path, **options: Any) -> None:
-    """Freeze the predictions and write a blind random sample to label.
+@common.json_option
+def finish(session: Session, file: Path, as_json: bool, no_model: bool, **options: Any) -> None:
+    """Write the next notes to read and exit 3, until the goal is reached.
+
+    Fill in the file, give it to add-reviews, and run this again. The goal is remembered.
+    """
+    from robust_icl_tui.workflow.audit.claims import ClaimAtStakeError
+
+    kinds = [options[name] for name in ("budget", "precision", "max_error")]
+    if sum(map(bool, [*kinds, options["find"] or options["sensitivity"]])) > 1:
+        raise click.UsageError(
+            "Give one goal: --budget, --precision, --max-error, or --find with --sensitivity."
+        )
+    project = _open(session, no_model)
+
+    def take_step() -> "Step":
+        with common.progress_bar() as progress:
+            return project.finish(file, use_model=not no_model, progress=progress, **options)
+
+    try:
+        step = take_step()
+    except ClaimAtStakeError as error:
+        if not common.is_interactive():
+            raise
+        options["yes"] = click.confirm(f"{error.loss} Change the goal?", abort=True, err=True)
+        step = take_step()
+    _tell(step, as_json)
+    if step.done and not as_json:
+        say("Nothing more needs reading. Next: summary for Table 1, report, and export.")
+    elif not as_json:
+        if step.is_audit:
+            show(f"Wrote {count(step.written, 'note')} of the blind random sample to {file}.")
+            say("Answer from the top and skip none; 'cannot tell' counts as an error.")
+        else:
+            show(f"Wrote the {count(step.written, 'most useful note')} to {file}.")
+        say(f"{_how_to_fill(project, step, file)}, then this again.")
+    if not step.done:
+        click.get_current_context().exit(UNSUPPORTED)
+
+
+@common.command()
+@common.hardware_options
+@click.argument("file", type=FILE)
+@click.option("--size", type=_whole, metavar="N", help="Notes in the whole sample [200].")
+@click.option("--max-error", type=Share(), metavar="E", help="The bound to size the sample for.")
+@_no_model
+@common.force_option
+def audit(session: Session, file: Path, no_model: bool, **options: Any) -> None:
+    """Freeze the predictions and write one blind random sample, for all tasks.
 
     Run it again for the same sample, or with a larger --size to extend it.
     """
-    from robust_icl_tui.workflow.set_size import auditing
-
-    project = session.open().one_task()
-    with ProgressBar() as progress:
-        drawn = project.run(auditing.begin, file, project.engine, progress=progress, **options)
-    show(f"Wrote a sample of {drawn.size:,} of the {count(drawn.notes, 'frozen note')} to {file}.")
-    for remark in drawn.remarks:
-        say(remark)
-    if drawn.unanswered:
-        say(
-            f"Fill in review_label for the {count(drawn.unanswered, 'note')} without one; "
-            "'cannot tell' counts as an error. Next: add-reviews, then certify."
-        )
+    project = _open(session, no_model)
+    with common.progress_bar() as progress:
+        step = project.audit(file, use_model=not no_model, progress=progress, **options)
+    frozen = max(one.flow.frozen for one in step.tasks)
+    unit = f"frozen {step.cycle.by}"
+    show(f"Wrote a sample of {count(step.written, 'note')} of the {count(frozen, unit)} to {file}.")
+    _tell(step, as_json=False)
+    if not step.done:
+        say(f"{_how_to_fill(project, step, file)}, then certify. 'cannot tell' counts as an error.")
 
 
 @common.command()
@@ -57,33 +103,27 @@ def audit(session: Session, file: Path, **options: Any) -> None:
     "--max-error", required=True, type=Share(), metavar="E", help="The bound, as 0.05 or 5%."
 )
 @click.option("--confidence", type=Share(), default=0.95, metavar="C", help="[0.95]")
-@click.option(
-    "--protect",
-    multiple=True,
-    callback=_floors,
-    metavar="LABEL=FLOOR",
-    help="A label's least sensitivity among the accepted notes; repeatable.",
-)
+@click.option("--protect", multiple=True, hidden=True)
 @common.json_option
-def certify(session: Session, max_error: float, as_json: bool, **options: Any) -> None:
-    """Accept the predictions that the audit supports. Exits 3 if it supports none."""
-    from robust_icl_tui.workflow.set_size import auditing
-
-    project = session.open().one_task()
-    outcome = project.certify(max_error, **options)
+def certify(
+    session: Session, max_error: float, confidence: float, protect: tuple[str, ...], as_json: bool
+) -> None:
+    """Accept the unread answers if the sample supports the bound. Exits 3 if it does not."""
+    if protect:
+        raise click.UsageError("To be sure of a label, run `finish FILE --find LABEL` instead.")
+    project = session.open()
+    outcome = project.certify(max_error, confidence=confidence)
     if as_json:
         common.show_json(outcome.as_json())
-        for warning in outcome.certificate.warnings if outcome.certificate else ():
-            say(warning)
+        for one in outcome.tasks:
+            for warning in one.certificate.warnings if one.certificate else ():
+                say(warning)
     else:
         show(str(outcome))
-    for notice in project.run(auditing.rewordings):
-        say(notice)
-    if project.run(auditing.outdated):
+    if project.count_outdated():
         say("The model, task or examples have changed since the predictions were frozen.")
-    if outcome.more_notes:
-        size = outcome.audited + outcome.more_notes
-        say(f"To extend the sample, run `robust-icl-tui audit FILE --size {size}`.")
+    if sizes := [one.audited + one.more_notes for one in outcome.tasks if one.more_notes]:
+        say(f"To extend the sample, run `robust-icl-tui audit FILE --size {max(sizes)}`.")
     if not outcome.certificate:
         click.get_current_context().exit(UNSUPPORTED)
 
@@ -92,63 +132,54 @@ def certify(session: Session, max_error: float, as_json: bool, **options: Any) -
 @click.argument("file", type=FILE, metavar="FILE.html")
 @common.force_option
 def report(session: Session, file: Path, force: bool) -> None:
-    """Write one page of metrics, plots and methods. It holds no note text."""
+    """Write one page with Table 1, the claims and the methods. It holds no note text."""
     session.open().report(file, force=force)
     show(f"Wrote the report to {file}.")
 
 
 @common.command()
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@_yes
 def withdraw(session: Session, yes: bool) -> None:
-    """End an audit and its certificate, so that its notes can be predicted again."""
-    from robust_icl_tui.workflow.set_size import auditing
-
-    project = session.open().one_task()
-    if not yes and (warning := project.run(auditing.describe_withdrawal)):
+    """End the audit and its claims, so that its notes can be predicted again."""
+    project = session.open()
+    if not yes and (warning := project.describe_withdrawal()):
         if not common.is_interactive():
             raise ProjectError(f"{warning} To go ahead, pass --yes.")
         click.confirm(f"{warning} Withdraw?", abort=True, err=True)
     show(f"Withdrew the audit of {count(project.withdraw(), 'note')}. Its answers are kept.")
 
 
-@common.command("certify")
-@common.hardware_options
-@click.option("--data", type=FILE, metavar="DIR", help="Holds train.jsonl and test.jsonl.")
-@click.option("--draws", type=click.IntRange(1), metavar="N", help="[200; simulated, 2000]")
-@click.option("--notes", type=click.IntRange(20), default=1000, metavar="N", help="[1000]")
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="[0]")
-@click.option("--cache", type=FILE, metavar="DIR", help="Where scores are kept between runs.")
-@common.json_option
-def bench_certify(
-    session: Session,
-    data: Path | None,
-    draws: int | None,
-    notes: int,
-    seed: int,
-    cache: Path | None,
-    as_json: bool,
-) -> None:
-    """Replay audits over a model's predictions. With no --data, simulate users who try again."""
-    from robust_icl_tui.bench.cached import start_cached
-    from robust_icl_tui.bench.data.datasets import load_dataset
-    from robust_icl_tui.bench.product import certificate as bench
-    from robust_icl_tui.bench.product import certificate_simulated as simulated
-    from robust_icl_tui.workflow.models import default_model
+def _open(session: Session, no_model: bool) -> "Project":
+    project = session.open()
+    if not no_model:
+        models.offer_download(session.model or project.model, project.embedder)
+    if session.model:
+        with common.progress_bar() as progress:
+            progress("Loading the model", 0, 0)
+            project.prepare(session.model)
+    return project
 
-    with ProgressBar() as progress:
-        if data is None:
-            title, rows = simulated.measure(notes, draws or 2000, seed, progress)
-        else:
-            dataset, model = load_dataset(data), session.model or default_model()
-            with closing(start_cached(model, session.hardware, cache)) as engine:
-                population = bench.predict(dataset, engine, notes, seed, progress)
-            title = f"{dataset.name}, d1, {model}: {population}"
-            rows = bench.replay(population, draws or 200, seed)
+
+def _tell(step: "Step", as_json: bool) -> None:
+    for remark in step.remarks:
+        say(remark)
     if as_json:
-        common.show_json({"setting": title, "rows": rows})
+        common.show_json(step.as_json())
     else:
-        show(f"{title}\n\n{bench.markdown(rows)}")
+        show(str(step))
+    for outcome in step.tasks:
+        for warning in outcome.warnings:
+            say(f"{outcome.progress.name}: " * (len(step.tasks) > 1) + warning)
+
+
+def _how_to_fill(project: "Project", step: "Step", file: Path) -> str:
+    is_narrowed = len(project.codebook) > 1 and not project.covers_several
+    named = ["--task-name", project.task_name] * (is_narrowed and len(step.tasks) == 1)
+    command = shlex.join(["robust-icl-tui", "add-reviews", str(file), *named])
+    has_values = any(one.progress.task.answer_type.takes_value for one in step.tasks)
+    unstated = " (write 'not stated' where a note gives no number or date)" * has_values
+    return f"Fill it in{unstated}, run `{command}`"
 
 
 COMMANDS = [finish, audit, certify, report, withdraw]
-BENCH_COMMANDS = [bench_certify, bench_finish]
+BENCH_COMMANDS = [bench_finish]

@@ -51,7 +51,6 @@ def bench_finish(
     from robust_icl_tui.bench.cached import start_cached
     from robust_icl_tui.bench.product import finish as bench
     from robust_icl_tui.bench.product import finish_simulated as simulated
-    from robust_icl_tui.bench.product.certificate import markdown
     from robust_icl_tui.workflow.models import default_model
 
     if sensitivity and (max_error or not findings):
@@ -81,7 +80,7 @@ def bench_finish(
     if as_json:
         common.show_json(rows)
     else:
-        show(markdown(rows))
+        show(bench.markdown(rows))
 
 
 def _earlier(runs: Path | None) -> list[dict[str, str | int | float]]:

@@ -3,12 +3,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from robust_icl_tui.workflow.audit.patients import by_patient
 
 from robust_icl_tui.codebook.named_task import Condition, NamedTask, Rules, yes_no
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.audit.goal import Goal
-from robust_icl_tui.workflow.audit.patients import by_patient
 from robust_icl_tui.workflow.audit.units import NONE, Units
 from robust_icl_tui.workflow.codebook.patients import roll_up
 from tests import fakes
@@ -58,7 +58,7 @@ def test_a_note_that_is_wrongly_ruled_out_counts_against_a_conditional_task(code
     with pytest.raises(InputError, match="give that task a goal first"):
         project.of_task("skin").finish(project.path.with_name("next.csv"), max_error=0.1)
     step, _ = finish(codebook_project, project, truths, max_error=0.1)
-    before = step.tasks[1].standing.units
+    before = step.tasks[1].progress.units
     assert "of the 150 notes" in step.tasks[1].claim and (before.label == 2).sum() > 20
     key = f"n{np.flatnonzero(~before.read & (before.label == 2))[0]}"
     project.of_task("heart").review(key, "no")

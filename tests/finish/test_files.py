@@ -3,7 +3,6 @@ import pytest
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.audit.goal import risk_of
 from robust_icl_tui.workflow.audit.outcome import read_outcome
-from robust_icl_tui.workflow.set_size import rejudging
 from tests import fakes
 
 
@@ -53,7 +52,7 @@ def test_a_failed_audit_leads_back_to_reviews_and_a_stricter_one(study, project)
     assert not step.is_audit and "given up" in step.remarks[0]
     assert len(project.store.reviews.lessons()) == project.status()["reviewed"]
     study.to_audit()
-    assert project.store.audits.sequential.in_force().plan["risk"] == risk_of(2)
+    assert project.store.audits.in_force().plan["risk"] == risk_of(2)
 
 
 def test_corrections_withdraw_the_claim_and_undo_restores_it(study, project):
@@ -64,8 +63,8 @@ def test_corrections_withdraw_the_claim_and_undo_restores_it(study, project):
         if not project.status()["accepted"]:
             break
     assert project.status()["predicted"] >= len(accepted) - 16
-    assert "claim is withdrawn" in rejudging.news(project.store)[0]
-    assert not rejudging.news(project.store) and not read_outcome(project.store).claim
+    assert "claim is withdrawn" in project.news()[0]
+    assert not project.news() and not read_outcome(project.store).claim
     project.undo()
     assert project.status()["accepted"] and read_outcome(project.store).claim
 
@@ -74,10 +73,10 @@ def test_erasing_an_audits_errors_does_not_help(study, project):
     study.to_audit(max_error=0.2)
     errors = study.keys[:3]
     study.answer(truth=lambda key: wrong(key) if key in errors else fakes.truth(key))
-    before = read_outcome(project.store).standing.sample.most_misses
+    before = read_outcome(project.store).progress.sample.most_misses
     for key in errors:
         project.erase(note=key)
-    assert read_outcome(project.store).standing.sample.most_misses >= before
+    assert read_outcome(project.store).progress.sample.most_misses >= before
 
 
 def test_a_changed_answer_counts_against_the_claim_and_never_for_it(study, project):
@@ -91,7 +90,7 @@ def test_a_changed_answer_counts_against_the_claim_and_never_for_it(study, proje
 def test_new_notes_withdraw_the_claim_until_they_are_read(study, project, tmp_path):
     study.to_end(max_error=0.1)
     project.add_notes(fakes.notes_file(tmp_path, 153))
-    assert "does not cover 3 new or changed notes" in rejudging.news(project.store)[0]
+    assert "does not cover 3 new or changed notes" in project.news()[0]
     assert not project.status()["accepted"]
     study.ask()
     assert sorted(study.keys) == ["n150", "n151", "n152"]
@@ -103,9 +102,9 @@ def test_another_level_keeps_the_audit_and_another_kind_of_goal_ends_it(study, p
     assert "at most 30%" in study.ask(max_error=0.3).tasks[0].claim
     step = study.ask(max_error=0.08)
     assert step.is_audit and "stricter" in step.remarks[0] and not project.status()["accepted"]
-    assert step.tasks[0].standing.attempt == 1
+    assert step.tasks[0].progress.attempt == 1
     step = study.ask(find="Skin")
-    assert "audit under way ends" in step.remarks[0] and step.tasks[0].standing.attempt == 2
+    assert "audit under way ends" in step.remarks[0] and step.tasks[0].progress.attempt == 2
 
 
 def test_the_two_kinds_of_audit_never_share_a_note(study, project, tmp_path):
@@ -114,7 +113,7 @@ def test_the_two_kinds_of_audit_never_share_a_note(study, project, tmp_path):
         with pytest.raises(ProjectError, match="finish"):
             refused()
     assert project.withdraw() == project.status()["predicted"]
-    assert study.ask().tasks[0].standing.attempt == 1  # it had no answers
+    assert study.ask().tasks[0].progress.attempt == 1  # it had no answers
     project.withdraw()
     assert "dropped" in " ".join(project.audit(tmp_path / "a.csv").remarks)
     with pytest.raises(ProjectError, match="certify"):

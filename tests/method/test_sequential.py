@@ -3,9 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from robust_icl_tui.method.audit.final_labels import final_labels
 from robust_icl_tui.method.audit.goal import RISK, Goal, risk_of
-from robust_icl_tui.method.audit.sequential import Design, Readings, SequentialTest
+from robust_icl_tui.method.audit.sequential import Design, Readings, SequentialTest, least_draws
 from robust_icl_tui.method.audit.stopping import LEAST_REVIEWS, Position, advise
 
 
@@ -105,30 +104,8 @@ def test_a_very_rare_label_is_said_to_need_nearly_everything():
     assert rare.remaining.likely > 2000 > 600 > common.remaining.likely
 
 
-def test_what_a_person_found_counts_towards_the_sensitivity():
-    sample = np.array([[299, 0], [1, 0], [0, 0]])
-    no, yes = final_labels(np.array([400, 95]), np.array([1500, 0]), sample)
-    assert yes.sensitivity.value == pytest.approx(0.95)
-    assert yes.ppv == yes.specificity == (1, 1, 1)
-    assert yes.prevalence.value == pytest.approx(100 / 1995)
-    assert no.specificity == pytest.approx(yes.sensitivity, abs=0.02)
-
-
-def test_the_intervals_of_the_final_labels_hold_the_truth():
-    rng, held = np.random.default_rng(0), []
-    said, true = (
-        np.repeat([0, 0, 1, 1], [800, 40, 20, 140]),
-        np.repeat([0, 1] * 2, [800, 40, 20, 140]),
+def test_the_least_sample_for_a_bound_is_the_first_clean_one_that_supports_it():
+    least = least_draws(Design(1000, 0.035, 0.1), 50)
+    assert judged(1000, [0] * least).supports(50) and not judged(1000, [0] * (least - 1)).supports(
+        50
     )
-    for _ in range(60):
-        drawn = rng.permutation(1000) < 200
-        sample = np.zeros((3, 2), int)
-        np.add.at(sample, (true[drawn], said[drawn]), 1)
-        _, yes = final_labels(np.bincount(true[drawn]), np.bincount(said[~drawn]), sample)
-        final = np.where(drawn, true, said)
-        truths = final[true == 1].mean(), true[final == 1].mean(), true.mean()
-        shown = yes.sensitivity, yes.ppv, yes.prevalence
-        held.append(
-            [one.low <= truth <= one.high for one, truth in zip(shown, truths, strict=True)]
-        )
-    assert np.mean(held, axis=0).min() >= 0.95

@@ -21,7 +21,7 @@ from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.method.arrays import Ints
 from robust_icl_tui.method.audit.stopping import Remaining
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.audit.standing import Standing
+from robust_icl_tui.workflow.audit.progress import GoalProgress
 from robust_icl_tui.workflow.project import Project
 
 Row = dict[str, str | int | float]
@@ -74,18 +74,20 @@ def play(
         read: set[int] = set()
         estimates: list[tuple[int, Remaining]] = []
         audited = 0
-        step = project.finish(path, max_error=max_error, find=find or None, sensitivity=sensitivity)
+        step = project.finish(
+            path, max_error=max_error, find=find or None, sensitivity=sensitivity, use_model=False
+        )
         while not step.done:
-            if not others and (remaining := step.tasks[0].standing.remaining):
+            if not others and (remaining := step.tasks[0].progress.remaining):
                 estimates.append((len(read), remaining))
             with path.open(newline="", encoding="utf-8-sig") as file:
                 batch = [int(row["id"]) for row in csv.DictReader(file)]
             _answer(project, study, batch)
             audited += len(set(batch) - read) * step.is_audit
             read.update(batch)
-            step = project.finish(path, force=True)
-    standings = [one.standing for one in step.tasks]
-    reached = [_reached(one, truth) for one, truth in zip(standings, study.truths, strict=True)]
+            step = project.finish(path, force=True, use_model=False)
+    progress = [one.progress for one in step.tasks]
+    reached = [_reached(one, truth) for one, truth in zip(progress, study.truths, strict=True)]
     return {
         "goal": f"{max_error:.0%} error" if max_error else f"{sensitivity:.0%} sensitivity",
         "data": study.name,
@@ -93,7 +95,7 @@ def play(
         "notes": len(study.notes),
         "read": len(read),
         "audited": audited,
-        "audits": max(one.attempt for one in standings),
+        "audits": max(one.attempt for one in progress),
         "reached": max(reached) if max_error else min(reached),
         "false": int(max(reached) > max_error if max_error else min(reached) < (sensitivity or 0)),
         "held": share_held(estimates, len(read)) if estimates else "",
@@ -125,6 +127,15 @@ def summary(runs: Sequence[Row]) -> Iterator[Row]:
         }
 
 
+def markdown(rows: Sequence[Row]) -> str:
+    """Every float is a share."""
+    lines = [[name.capitalize() for name in rows[0]], ["---"] * len(rows[0])]
+    lines += [
+        [f"{v:.0%}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def _answer(project: Project, study: Study, batch: Sequence[int]) -> None:
     with project.store.write():
         for one, truth in zip(project.each_task(), study.truths, strict=True):
@@ -135,8 +146,8 @@ def _answer(project: Project, study: Study, batch: Sequence[int]) -> None:
                     )
 
 
-def _reached(standing: Standing, truth: Ints) -> float:
+def _reached(progress: GoalProgress, truth: Ints) -> float:
     """The table's true error or sensitivity."""
-    units, sought = standing.units, standing.goal.label
-    wrong = units.label != truth if sought is None else truth == sought
-    return standing.goal.reached(len(units), units.found, int((wrong & ~units.read).sum()))
+    units, sought = progress.units, progress.goal.label
+    wrong = units.held.labels != truth if sought is None else truth == sought
+    return progress.goal.reached(len(units), units.found, int((wrong & ~units.read).sum()))

@@ -12,16 +12,30 @@ from numpy.typing import ArrayLike
 
 from robust_icl_tui.method.arrays import Floats
 
+By = Literal["note", "patient"]
 RISK = 0.05
 _FIRST_SHARES = (0.7, 0.2)
 
 
 @dataclass(frozen=True)
 class Goal:
-    level: float
-    """The greatest share of wrong labels or, with a `label`, its least sensitivity."""
+    level: float = 0
+    """The greatest share of wrong labels or, with a `label`, its least sensitivity. A goal of a
+    fixed size has none until a claim is asked of its sample."""
     label: int | None = None
-    by: Literal["note", "patient"] = "note"
+    by: By = "note"
+    budget: int = 0
+    """The units to read in all, for every task with a budget together."""
+    precision: float = 0
+    """The margin of a share for which the budget is to be raised, once, when it has been read."""
+    size: int = 0
+    """Of the sample, where a protocol sets it."""
+    confidence: float = 1 - RISK
+
+    @property
+    def is_fixed(self) -> bool:
+        """Its sample has a size that was chosen beforehand, and is never given up."""
+        return bool(self.budget or self.size)
 
     def allowance(self, units: int, found: ArrayLike) -> Floats:
         """The misses that may remain, once a person has `found` so many with the sought label."""
@@ -40,9 +54,9 @@ class Goal:
         return (self.label, self.by) == (other.label, other.by)
 
 
-def risk_of(attempt: int) -> float:
-    """The risk of a task's first, second... audit, whatever their goals. They sum to `RISK`."""
+def risk_of(attempt: int, risk: float = RISK) -> float:
+    """The risk of a task's first, second... audit, whatever their goals. They sum to `risk`."""
     later = attempt - len(_FIRST_SHARES)
     if later < 1:
-        return RISK * _FIRST_SHARES[attempt - 1]
-    return RISK * (1 - sum(_FIRST_SHARES)) / (later * (later + 1))
+        return risk * _FIRST_SHARES[attempt - 1]
+    return risk * (1 - sum(_FIRST_SHARES)) / (later * (later + 1))

@@ -82,6 +82,16 @@ class SequentialTest:
         so_far = self.evidence(max(allowed, 0) + 1)[-1:].sum()
         return float(-np.log(self.design.risk) - so_far)
 
+    def more_draws(self, allowed: int) -> int | None:
+        """About how many such a claim needs, if they go as those so far. None if it seems false."""
+        drawn = self.readings.drawn
+        seen = (self.readings.against[drawn].sum() + 0.5) / (drawn.sum() + 1)
+        null = (allowed + 1) / max(self.unread, 1)
+        if not seen < null < 1:
+            return None
+        growth = seen * np.log(seen / null) + (1 - seen) * np.log((1 - seen) / (1 - null))
+        return int(np.clip(np.ceil(self.lacking(allowed) / growth), 1, self.unread - allowed))
+
     @cached_property
     def is_refuted(self) -> bool:
         """More misses have turned up than the draws had left room for."""
@@ -101,3 +111,11 @@ class SequentialTest:
         weights: Floats = (1 - _EVEN - _CLEAN) * near / near.sum() + _EVEN / len(_ROOTS)
         weights[0] += _CLEAN
         return weights
+
+
+def least_draws(design: Design, allowed: int) -> int:
+    """Those that a claim needs if none is a miss."""
+    none = np.zeros(design.population, bool)
+    evidence = SequentialTest(design, Readings(~none, none, none, none)).evidence(allowed + 1)
+    enough = np.flatnonzero(evidence >= -np.log(design.risk))
+    return max(min(int(enough[0]) + 1 if len(enough) else len(none), len(none) - allowed), 1)

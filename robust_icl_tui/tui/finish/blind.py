@@ -1,5 +1,6 @@
-"""Labelling the audits' random notes, for all tasks at once, until their goals hold."""
+"""Answering notes with nothing in view but the text and the questions."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -8,166 +9,230 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
+from robust_icl_tui.codebook.answers import Answer
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import RobustIclError
-from robust_icl_tui.tui.audit.blind_page import BlindPage
 from robust_icl_tui.tui.text import line, plain
+from robust_icl_tui.tui.widgets.dialogs import Ask
+from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS, AnswerBar
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
-from robust_icl_tui.tui.widgets.labels import LabelBar
+from robust_icl_tui.tui.widgets.judging import JudgingPage
 from robust_icl_tui.tui.widgets.note_card import NoteCard
-from robust_icl_tui.workflow.audit import blind, leading, words
-from robust_icl_tui.workflow.audit.advancing import Course
-from robust_icl_tui.workflow.audit.blind import DrawnTask
-from robust_icl_tui.workflow.lookups import Note
-from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.audit import messages
+from robust_icl_tui.workflow.audit.blind import DrawnNote
+from robust_icl_tui.workflow.audit.cycle import AuditCycle
 
-_ROWS = 5
+Given = Mapping[int, Answer | None]
+"""By the task's id. None is "cannot tell"."""
+_ROWS, _ROWS_IF_SHORT = 5, 3
 _RETRY_SECONDS = 0.1
 
 
-class BlindScreen(BlindPage):
-    HELP = """Give each note its label, for each question in turn. No suggestion, other column or
-    comment is shown, and no note can be skipped: "cannot tell" counts against the goal. Each
-    answer is saved at once, and you may leave and come back. Undo takes back the last note's
-    answers. The estimate is one note behind, so that it cannot betray a prediction before then."""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("minus", "no_to_all", "Rest no", tooltip="No, to each yes/no question left"),
-        Binding("enter", "finish", "Go on", tooltip="Once the audit is over, see what it came to"),
-    ]
-    VERDICTS = BlindPage.VERDICTS | {"no_to_all"}
+class BlindScreen(JudgingPage):
+    """It defines `save`, `take_back` and `reload`, which call `ask` or `tell`."""
 
-    def __init__(self) -> None:
+    DEFAULT_CSS = """
+    BlindScreen {
+        & NoteCard { height: 1fr; }
+        & > Static { height: auto; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
+    }
+    """
+    AUTO_FOCUS = "NoteText"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *ANSWER_KEYS,
+        Binding("minus", "no_to_all", "Rest no", tooltip="No, to each yes/no question left"),
+        Binding("x,0", "cannot_tell", "Cannot tell", tooltip="The note does not let you decide"),
+        Binding("u,ctrl+z", "undo", "Undo", tooltip="Take back the last answers"),
+        Binding("f", "flag", "Flag", tooltip="Flag the note"),
+        Binding("m", "comment", "Comment", tooltip="Comment on the note", priority=True),
+        Binding("slash", "note('search')", "Search", tooltip="Search this note", priority=True),
+        Binding("enter", "leave", "Go on", tooltip="Once it is over, see what it came to"),
+    ]
+    VERDICTS = JudgingPage.VERDICTS | {"no_to_all"}
+
+    can_undo = is_over = False
+
+    def __init__(self, title: str, about: str) -> None:
         super().__init__()
-        self._course: Course | None = None
-        self._questions: list[DrawnTask] = []
-        self._labels_given: dict[int, int | None] = {}
-        """For the note in view, by the task's id."""
-        self._last: tuple[int, dict[int, int]] | None = None
-        """The note answered last, and its reviews."""
-        self._news: list[str] = []
-        self._is_over = False
-        self._bar, self._card, self._labels = TitleBar("Blind audit"), NoteCard(), LabelBar()
-        self._progress, self._asked = Static(id="progress"), Static(id="asked")
+        self.note: DrawnNote | None = None
+        self.given: Given = {}
+        self.progress = Static()
+        self._title, self._card = TitleBar(title, about), NoteCard()
+        self._asked, self._bar = Static(), AnswerBar()
 
     def compose(self) -> ComposeResult:
-        yield from (self._bar, self._progress, self._card, self._asked, self._labels, KeyBar())
+        yield from (self._title, self.progress, self._card, self._asked, self._bar, KeyBar())
 
-    @property
-    def _open(self) -> list[DrawnTask]:
-        return [one for one in self._questions if one.task_id not in self._labels_given]
+    def on_screen_resume(self) -> None:
+        self.reload()
 
-    @property
-    def project(self) -> Project:
-        return self.app.project.of_task(self._open[0].task_id) if self._open else self.app.project
+    def save(self, note: DrawnNote, answers: Given) -> None:
+        raise NotImplementedError
 
-    def reload(self) -> None:
-        self.app.read(leading.go_on, self._judged)
+    def take_back(self) -> None:
+        raise NotImplementedError
+
+    def ask(self, note: DrawnNote, given: Given) -> None:
+        """The first of the note's questions that has no answer `given`."""
+        if not self.note or self.note.id != note.id:
+            self._card.show_message(f"Note {note.key}", "")
+            self._card.show(note.text, identity=note.id)
+        self.note, self.given = note, given
+        current, questions = self._open[0], note.questions
+        self._bar.show(current.task, note.text, partial(self._give, note, current))
+        rows = _ROWS if self.has_class("-tall") else _ROWS_IF_SHORT
+        top = max(min(questions.index(current) - rows // 2, len(questions) - rows), 0)
+        shown = [self._row(note, one, one is current) for one in questions[top : top + rows]]
+        self._asked.update(Content("\n").join(shown))
+        self.refresh_bindings()
+
+    def tell(self, title: str, words: str) -> None:
+        self.note, self.given = None, {}
+        self._card.show_message(title, words)
+        self._asked.update("")
+        self._bar.clear()
+        self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         allowed = {
-            "undo": bool(self._last),
-            "finish": self._is_over,
-            "no_to_all": len(self._questions) > 1 and any(q.no is not None for q in self._open),
+            "undo": self.can_undo,
+            "leave": self.is_over,
+            "no_to_all": bool(self.note and len(self.note.questions) > 1 and self._noes),
+            **dict.fromkeys(("cannot_tell", "flag", "comment", "note"), bool(self.note)),
         }
         return allowed.get(action, True) and super().check_action(action, parameters)
 
-    def give(self, note: Note, label: int | None) -> None:
-        if self.note and self.note.id == note.id:  # the audit may have ended behind a dialog
-            self._save(note, {self._open[0].task_id: label})
-
     def action_no_to_all(self) -> None:
         if self.note:
-            noes = {one.task_id: one.no for one in self._open if one.no is not None}
-            self.app.write(partial(self._save, self.note, dict(noes)))
+            self.app.write(partial(self.save, self.note, self._noes))
+
+    def action_cannot_tell(self) -> None:
+        if self.note:
+            self._give(self.note, self._open[0], None)
 
     def action_undo(self) -> None:
-        self.app.write(self._undo)
+        def undo() -> None:
+            self.take_back()
+            self.notify("↶ Undone. Answer it again.", timeout=2)
 
-    def action_finish(self) -> None:
+        self.app.write(undo)
+
+    def action_flag(self) -> None:
+        if self.note:
+            self.app.write(partial(self.app.project.annotate, self.note.id, flagged=True))
+            self.notify("Flagged. The flag shows outside this screen.", timeout=2)
+
+    async def action_comment(self) -> None:
+        if not (note := self.note):
+            return
+
+        def typed(comment: str | None) -> None:
+            if comment and comment.strip():
+                self.app.write(partial(self.app.project.add_comment, note.id, comment.strip()))
+
+        asking = "It is added to any earlier comment, which this screen does not show."
+        await self.app.push_screen(Ask(f"Comment on {note.key}", asking, ok="Add"), typed)
+
+    def action_leave(self) -> None:
         self.dismiss()
 
-    def _save(self, note: Note, labels: dict[int, int | None]) -> None:
+    @property
+    def _open(self) -> list[NamedTask]:
+        return [one for one in self.note.questions if one.id not in self.given] if self.note else []
+
+    @property
+    def _noes(self) -> Given:
+        negatives = ((one.id, one.task.negative) for one in self._open)
+        return {id: Answer(label) for id, label in negatives if label is not None}
+
+    def _give(self, note: DrawnNote, question: NamedTask, answer: Answer | None) -> None:
+        if self.note and self.note.id == note.id:  # the sample may have ended behind a box
+            self.app.write(partial(self.save, note, {question.id: answer}))
+
+    def _row(self, note: DrawnNote, question: NamedTask, is_current: bool) -> Content:
+        total, task = len(note.questions), question.task
+        words = f"{note.questions.index(question) + 1}/{total} " * (total > 1) + task.question
+        if is_current:
+            return line(f"▸ {words}", style="bold")
+        if question.id not in self.given:
+            return "  " + line(words, style="$muted")
+        answer = self.given[question.id]
+        given = task.answer_type.describe(answer, note.text) if answer else "cannot tell"
+        return Content.assemble("✓ ", line(words, 56, "$muted"), " ", line(given, 20, "$success"))
+
+
+class AuditScreen(BlindScreen):
+    HELP = """Answer each question from the note alone. No suggestion, other column or comment is
+    shown, and no note can be skipped: "cannot tell" counts as an error. Each answer is saved at
+    once, and you may leave and come back. Undo takes back the last note's answers. The count is one
+    note behind, so that it cannot betray a suggestion before then."""
+
+    def __init__(self) -> None:
+        super().__init__("Blind sample", "Random notes, with no suggestion in view")
+        self._cycle: AuditCycle | None = None
+        self._last: tuple[int, dict[int, int]] | None = None
+        """The note answered last, and its reviews."""
+        self._news: list[str] = []
+
+    def reload(self) -> None:
+        self.app.fetch(lambda project: project.continue_audit(), self._judged)
+
+    def save(self, note: DrawnNote, answers: Given) -> None:
+        project = self.app.project
         try:
-            reviews = self.app.project.run(blind.answer, note.id, labels)
+            reviews = project.answer_drawn(note.id, answers)
         except RobustIclError:
             self._turn_to([note.id])
             self.reload()
             raise
         earlier = self._last[1] if self._last and self._last[0] == note.id else {}
-        self._last = note.id, earlier | reviews
-        self._labels_given |= labels
-        still = self.app.project.run(blind.next_note, [note.id])
-        asked = {one.task_id for one in still.questions} if still else set()
-        self._questions = [q for q in self._questions if q.task_id in {*asked, *self._labels_given}]
-        if self._open:
-            self._ask_next()
+        self._last, self.can_undo = (note.id, earlier | reviews), True
+        given = {**self.given, **answers}
+        if still := project.drawn_note([note.id]):
+            answered = [one for one in note.questions if one.id in given]
+            asked = sorted([*answered, *still.questions], key=partial(_place, note.questions))
+            self.ask(note._replace(questions=asked), given)
             return
-        course = self._course
+        cycle = self._cycle
         # A patient's other notes may no longer be needed, which only the next judgement tells.
-        is_by_note = course and all(one.goal.by == "note" for one in course.standings)
-        self._turn_to(course.waiting if course and is_by_note else [])
+        is_by_note = cycle and all(one.goal.by == "note" for one in cycle.tasks)
+        self._turn_to(cycle.waiting if cycle and is_by_note else [])
         self.reload()
 
-    def _undo(self) -> None:
+    def take_back(self) -> None:
         if last := self._last:
-            self._last = None
-            self.app.project.run(blind.take_back, *last)
-            self._turn_to([last[0]], estimate=False)
-            self.notify("↶ Undone. Answer it again.", timeout=2)
+            self._last, self.can_undo = None, False
+            self.app.project.take_back_drawn(*last)
+            self._turn_to([last[0]], counted=False)
 
-    def _judged(self, course: Course) -> None:
+    def _judged(self, cycle: AuditCycle) -> None:
         if not self.is_attached:
             return
-        is_first, self._course = self._course is None, course
-        self._news += course.news
-        self._is_over = course.next != "audit"
-        if self._is_over:
-            self._last = None
+        is_first, self._cycle = self._cycle is None, cycle
+        self._news += cycle.news
+        self.is_over = cycle.next != "audit"
+        if self.is_over:
+            self._last, self.can_undo = None, False
             self._turn_to([])
         elif not self.note:
-            self._turn_to(course.waiting, estimate=is_first)
+            self._turn_to(cycle.waiting, counted=is_first)
             if not self.note:  # it was judged before the last answer
                 self.set_timer(_RETRY_SECONDS, self.reload)
 
-    def _turn_to(self, note_ids: list[int], *, estimate: bool = True) -> None:
-        found = self.app.project.run(blind.next_note, note_ids)
-        self.note, self._labels_given = found.note if found else None, {}
-        self._questions = found.questions if found else []
-        if self._course and estimate:
-            self._progress.update(plain(words.audit_progress(self._course.standings)))
-        if found:
-            self._card.show_note(found.note)
-        elif self._course and self._is_over:
-            title = (
-                "✓ The goal is reached" if self._course.next == "done" else "The audit has ended"
-            )
-            claims = [words.summary(one) for one in self._course.at("done")]
-            self._card.show_message(title, "\n\n".join((*self._news, *claims, "Press Enter.")))
+    def _turn_to(self, note_ids: list[int], *, counted: bool = True) -> None:
+        cycle = self._cycle
+        if cycle and counted:
+            self.progress.update(plain(messages.of_audit(cycle)))
+        if found := self.app.project.drawn_note(note_ids):
+            self.ask(found, {})
+        elif cycle and self.is_over:
+            title = "✓ The reading is done" if cycle.next == "done" else "The audit has ended"
+            several = len(cycle.tasks) > 1
+            claims = [f"{one.name}: " * several + messages.summary(one) for one in cycle.at("done")]
+            self.tell(title, "\n\n".join((*self._news, "\n".join(claims), "Press Enter.")))
         else:
-            self._card.show_message("One moment", "")
-        self._ask_next()
+            self.tell("One moment", "")
 
-    def _ask_next(self) -> None:
-        note, questions = self.note, self._questions
-        current = self._open[0] if note else None
-        self._bar.describe(current.task.question if current else "")
-        self._labels.show(self.answers(note) if note else ())
-        if note and current and len(questions) > 1:
-            top = max(min(questions.index(current) - _ROWS // 2, len(questions) - _ROWS), 0)
-            rows = [self._row(note, one, one is current) for one in questions[top : top + _ROWS]]
-            self._asked.update(Content("\n").join(rows))
-        else:
-            self._asked.update(plain("Which label is right? Press its key." * bool(note), "$muted"))
-        self.refresh_bindings()
 
-    def _row(self, note: Note, question: DrawnTask, is_current: bool) -> Content:
-        place = f"{self._questions.index(question) + 1}/{len(self._questions)} "
-        words = place + question.task.question
-        if question.task_id not in self._labels_given:
-            return (
-                line(f"▸ {words}", style="bold")
-                if is_current
-                else "  " + line(words, style="$muted")
-            )
-        label = self._labels_given[question.task_id]
-        given = "cannot tell" if label is None else question.task.answers(note.text)[label]
-        return Content.assemble("✓ ", line(words, 56, "$muted"), " ", line(given, 20, "$success"))
+def _place(questions: Sequence[NamedTask], one: NamedTask) -> int:
+    return questions.index(one) if one in questions else len(questions)

@@ -1,13 +1,11 @@
 """One line for the review screen: how far it is to the goal."""
 
-from functools import partial
-
 from textual.content import Content
 from textual.widget import Widget
 
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.text import line
-from robust_icl_tui.workflow.audit.queue import GoalStatus, goal_status
+from robust_icl_tui.workflow.audit.queue import GoalStatus
 
 _COLOURS = {"none": "$muted", "reading": "", "due": "bold $accent", "done": "$success"}
 
@@ -21,8 +19,8 @@ class GoalLine(Widget):
     _status = GoalStatus("none", ("",))
 
     def reload(self, task_id: int | None = None) -> None:
-        """For this task, or for the one with the most left to read."""
-        self.app.read(partial(goal_status, task_id=task_id), self._show)
+        """The figure for the whole study, and beside it the goal of this task."""
+        self.app.fetch(lambda project: project.goal_status(task_id), self._show)
 
     def on_click(self) -> None:
         self.app.simulate_key("a")

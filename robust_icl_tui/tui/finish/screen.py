@@ -1,6 +1,7 @@
 """Finishing: each task's goal, how far it is, and the one key that leads on."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
@@ -10,21 +11,23 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from robust_icl_tui.tui.audit.files import ReportScreen
-from robust_icl_tui.tui.audit.screen import AuditScreen
-from robust_icl_tui.tui.finish import words
-from robust_icl_tui.tui.finish.blind import BlindScreen
-from robust_icl_tui.tui.finish.goal import GoalScreen
+from robust_icl_tui.tui.codebook.positive import ask_positive
+from robust_icl_tui.tui.finish import messages
+from robust_icl_tui.tui.finish.blind import AuditScreen
+from robust_icl_tui.tui.finish.goal import BudgetScreen, GoalScreen
 from robust_icl_tui.tui.finish.plot import FindsPlot
+from robust_icl_tui.tui.finish.report import ReportScreen, SheetScreen
 from robust_icl_tui.tui.text import plain
+from robust_icl_tui.tui.widgets.dialogs import Ask, Notice
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
-from robust_icl_tui.workflow.audit import leading, stating
-from robust_icl_tui.workflow.audit.leading import StudyProgress, TaskProgress
+from robust_icl_tui.workflow.audit.cycle import AuditCycle
+from robust_icl_tui.workflow.audit.goals import read_share
 from robust_icl_tui.workflow.audit.outcome import curve
+from robust_icl_tui.workflow.audit.proposals import StudyProgress, TaskProgress
 from robust_icl_tui.workflow.project import Project
 
-_COLUMNS = (Column("Task", 14), Column("Goal"), Column("Read", 6, right=True), Column("To go", 22))
+_COLUMNS = (Column("Task", 14), Column("Goal"), Column("Read", 6, right=True), Column("To go", 28))
 _STEPS = {"review": "review", "audit": "audit", "done": "report"}
 
 
@@ -33,10 +36,10 @@ class _Left(Exception):
 
 
 class FinishScreen(Page[None]):
-    HELP = """State what you want to claim, and the app leads you there. You review the most useful
-    notes, then label a blind random sample, which ends as soon as the claim holds with 95%
-    confidence. If the sample goes badly, you go back to reviewing and try again. One reading of a
-    note serves all tasks, and each finishes by itself."""
+    HELP = """Say how much you can read, or what you want to claim, and the app leads you there. You
+    review the most useful notes, and then answer a blind random sample. Under a budget it has a
+    fixed size. Otherwise it ends as soon as the claim holds with 95% confidence, or goes back to
+    reviewing if it goes badly. One reading of a note serves all questions."""
     CSS = """
     FinishScreen Table { height: auto; max-height: 30%; }
     FinishScreen VerticalScroll { height: auto; max-height: 60%; }
@@ -48,12 +51,16 @@ class FinishScreen(Page[None]):
         Binding("enter", "adopt", "Take the goal", tooltip="Take the proposed goals"),
         Binding("enter", "review", "Review", tooltip="Go on reviewing"),
         Binding(
-            "enter", "start", "Start the audit", tooltip="Freeze the rest, and start the audit"
+            "enter", "start", "Start the sample", tooltip="Freeze the rest, and draw the sample"
         ),
-        Binding("enter", "audit", "Audit", tooltip="Go on with the audit"),
-        Binding("enter", "planned", "Open the audit", tooltip="Go on with an audit of a set size"),
+        Binding("enter", "audit", "Blind sample", tooltip="Go on with the sample"),
+        Binding("enter", "first_budget", "Choose a budget", tooltip="Say how much you can read"),
         Binding("enter", "report", "Save the report", tooltip="Save the report, once done"),
         Binding("g", "goal", "Goal", tooltip="Choose or change this task's goal"),
+        Binding("b", "budget", "Budget", tooltip="Set or raise the budget of reading"),
+        Binding("s", "sheet", "Sheet", tooltip="Save the next notes to read as a spreadsheet"),
+        Binding("c", "certify", "Accept", tooltip="Accept the unread answers under an error bound"),
+        Binding("m", "methods", "Methods", tooltip="Show the paragraph of methods"),
     ]
 
     def __init__(self, project: Project) -> None:
@@ -77,7 +84,7 @@ class FinishScreen(Page[None]):
 
     def reload(self) -> None:
         if not self._is_starting:
-            self.app.read(leading.survey, self._show)
+            self.app.fetch(Project.study_progress, self._show)
 
     @property
     def _selected(self) -> TaskProgress | None:
@@ -89,21 +96,28 @@ class FinishScreen(Page[None]):
         """What Enter does."""
         if not (self._study and (task := self._selected)) or self._is_starting:
             return ""
-        if task.has_planned_audit:
-            return "planned"
-        return _STEPS.get(self._study.course.next, "start") if task.outcome else "adopt"
+        if task.outcome:
+            return _STEPS.get(self._study.cycle.next, "start")
+        return "first_budget" if self._study.offers_budget else "adopt"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "goal":
-            return self._step not in ("", "planned")
-        return action == self._step or action not in ("adopt", "start", "planned", *_STEPS.values())
+        step, task = self._step, self._selected
+        allowed = {
+            **{name: name == step for name in ("adopt", "start", "first_budget", *_STEPS.values())},
+            "goal": bool(step),
+            "budget": step not in ("", "first_budget"),
+            "sheet": step in ("review", "start", "audit"),
+            "certify": step == "report" and bool(task and task.progress.goal.is_fixed),
+            "methods": step == "report",
+        }
+        return allowed.get(action, True)
 
     def on_table_moved(self) -> None:
         self._describe()
 
     def action_adopt(self) -> None:
         assert self._study
-        self.app.write(partial(self._project.run, stating.adopt, self._study.proposed))
+        self.app.write(partial(self._project.set_goals, self._study.proposed))
         self.app.project_changed()
 
     def action_review(self) -> None:
@@ -116,11 +130,10 @@ class FinishScreen(Page[None]):
         self.refresh_bindings()
         try:
             with self.app.showing_errors():
-                start = self._project.run(leading.starter, self._project.engine(), self._progress)
-                course = await asyncio.to_thread(start)
-                if course.next == "audit":
+                cycle = await asyncio.to_thread(self._start, self._project.opener())
+                if cycle.next == "audit":
                     self.action_audit()
-                elif course.next == "review":
+                elif cycle.next == "review":
                     self.notify("With all your answers learned from, more reviews are worth it.")
         except _Left:
             return
@@ -129,18 +142,44 @@ class FinishScreen(Page[None]):
         self.app.project_changed()
 
     def action_audit(self) -> None:
-        self.app.push_screen(BlindScreen(), lambda _: self.app.project_changed())
+        self.app.push_screen(AuditScreen(), lambda _: self.app.project_changed())
 
-    def action_planned(self) -> None:
-        assert self._selected
-        self.app.push_screen(AuditScreen(self._project.of_task(self._selected.standing.task_id)))
+    def action_budget(self) -> None:
+        assert self._study
+        goals = [one.goal for one in self._study.cycle.tasks]
+        self.app.push_screen(BudgetScreen(max(goals, key=lambda one: one.budget, default=None)))
+
+    action_first_budget = action_budget
+
+    def action_sheet(self) -> None:
+        self.app.push_screen(SheetScreen(self._project))
+
+    def action_methods(self) -> None:
+        self.app.fetch(Project.methods, lambda said: self.app.push_screen(Notice("Methods", said)))
+
+    @work
+    async def action_certify(self) -> None:
+        words = "What share of a question's answers may be wrong, at most? Write it as 5% or 0.05."
+        if typed := await self.app.push_screen_wait(Ask("Accept the unread answers", words)):
+            with self.app.showing_errors():
+                if await self.app.wait_until_free():
+                    outcome = self._project.certify(read_share(typed))
+                    await self.app.push_screen_wait(Notice("Accept", str(outcome)))
+                    self.app.project_changed()
 
     def action_report(self) -> None:
         self.app.push_screen(ReportScreen(self._project))
 
     def action_goal(self) -> None:
         assert self._selected
-        self.app.push_screen(GoalScreen(self._selected.standing, bool(self._selected.outcome)))
+        progress, is_stated = self._selected.progress, bool(self._selected.outcome)
+        choose = partial(self.app.push_screen, GoalScreen(progress, is_stated))
+        ask_positive(self.app, [progress.named], choose)
+
+    def _start(self, opened: Callable[[], Project]) -> AuditCycle:
+        """On the worker's thread."""
+        with opened() as own:
+            return own.start_audit(use_model=False, progress=self._progress)
 
     def _progress(self, doing: str, done: int, total: int) -> None:
         """On the worker's thread."""
@@ -151,13 +190,16 @@ class FinishScreen(Page[None]):
     def _tell(self, doing: str, done: int, total: int) -> None:
         if self._is_starting:
             share = f": {done:,} of {total:,}" if total else "…"
-            self._words.update(plain(f"Getting the audit ready. {doing}{share}"))
+            self._words.update(plain(f"Getting the sample ready. {doing}{share}"))
 
     def _show(self, study: StudyProgress) -> None:
-        for news in study.course.news:
+        for news in study.cycle.news:
             self.app.notify(news, severity="warning", timeout=15)
         if not self.is_attached or self._is_starting:
             return
+        if not (self._study or study.offers_budget):  # a proposal depends on the positive label
+            unset = [one.progress.named for one in study.tasks if not one.outcome]
+            ask_positive(self.app, unset, lambda: None)
         self._study = study
         self._table.display = len(study.tasks) > 1
         self._table.show(len(study.tasks))
@@ -166,18 +208,20 @@ class FinishScreen(Page[None]):
         self._describe()
 
     def _describe(self) -> None:
-        self._plot.display = bool(task := self._selected)
+        task = self._selected
+        self._plot.display = bool(task and task.outcome and not task.progress.goal.is_fixed)
         if self._study and task:
-            self._panel.border_title = words.title(task)
-            self._words.update(words.describe(self._study, task))
-            standing, flow = task.standing, task.outcome and task.outcome.flow
-            what = "Corrections" if standing.goal.label is None else "Finds"
+            self._panel.border_title = messages.title(self._study, task)
+            self._words.update(messages.describe(self._study, task))
+            progress, flow = task.progress, task.outcome and task.outcome.flow
+            what = "Corrections" if progress.goal.label is None else "Finds"
             drawn = flow.drawn + flow.read_aside if flow and flow.drawn else 0
-            title = f"{what} against {standing.goal.by}s read"
-            self._plot.show(title, curve(standing), standing.read - drawn if drawn else None)
+            title = f"{what} against {progress.goal.by}s read"
+            self._plot.show(title, curve(progress), progress.read - drawn if drawn else None)
         else:
             self._words.update("There are no notes yet. Add them on the Project screen.")
         self.refresh_bindings()
 
     def _rows(self, wanted: range) -> list[Row]:
-        return [words.task_row(self._study.tasks[at]) for at in wanted] if self._study else []
+        study = self._study
+        return [messages.task_row(study, study.tasks[at]) for at in wanted] if study else []

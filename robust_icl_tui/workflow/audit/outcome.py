@@ -1,155 +1,193 @@
-"""What a goal came to: its claim, the flow of the notes, and the accuracy of the final labels."""
+"""What a goal came to: its claim, the flow of the notes, and the accuracy of the final table."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from robust_icl_tui.codebook.task import Task
-from robust_icl_tui.inference.wording import instruction
-from robust_icl_tui.method.audit import metrics
-from robust_icl_tui.method.audit.final_labels import FinalLabel, final_accuracy, final_labels
-from robust_icl_tui.method.audit.metrics import Estimate
+from robust_icl_tui.method.audit import estimation, metrics
+from robust_icl_tui.method.audit.estimation import LabelAccuracy
+from robust_icl_tui.method.audit.metrics import Counts, Estimate
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.audit import words
+from robust_icl_tui.workflow.audit import messages
 from robust_icl_tui.workflow.audit.goals import read_goal
-from robust_icl_tui.workflow.audit.standing import Standing, read_standing
-from robust_icl_tui.workflow.set_size.majority import Majority
+from robust_icl_tui.workflow.audit.progress import GoalProgress, read_progress
+from robust_icl_tui.workflow.audit.survey import TaskSurvey, survey_of
 
-_CURVE_POINTS = 200
+_CURVE_POINTS, _LABELS_NAMED = 200, 3
 
 
 class Flow(NamedTuple):
-    """Counts of units. Those read and those unread add up to all."""
+    """Counts of units, as the export has them.
+
+    Those read for the task are `ranked`, `drawn_earlier`, `drawn` and `read_aside`. With
+    `not_applicable` and `unread` they add up to all.
+    """
 
     units: int
-    before_goal: int
-    """Read before any goal was stated."""
     ranked: int
-    """Read in the order that the goal asked for, or by the user's own choice."""
+    """Read outside any audit: in the order that the goal asked for, or by the user's choice."""
     drawn_earlier: int
     """Read for audits that were given up."""
     frozen: int
     drawn: int
+    drawn_ruled_out: int
+    """Drawn too, and settled by the answer to a task that this one depends on."""
     drawn_misses: int
     read_aside: int
     """Read outside the sample, after the freeze."""
+    not_applicable: int
     unread: int
 
 
 @dataclass(frozen=True)
 class GoalOutcome:
-    standing: Standing
-    claim: str
-    warnings: list[str]
-    flow: Flow
+    progress: GoalProgress
+    surveyed: TaskSurvey
     ended: list[dict[str, Any]]
     """The plans of the audits that were given up."""
     audited: Task
-    """As it was worded when the labels were frozen."""
-    reviewers: int
-    """Of the sample."""
-    not_blind: int
-    accuracy: Estimate | None
-    labels: list[FinalLabel]
-    """Empty until the goal is reached."""
+    """As it was worded when the answers were frozen."""
+    notices: list[str]
+    """Of a claim that has lapsed, and of certificates that were inherited beside this audit."""
 
     @property
-    def is_reworded(self) -> bool:
-        return instruction(self.audited) != instruction(self.standing.task)
+    def claim(self) -> str:
+        return messages.claim(self.progress)
+
+    @property
+    def summary(self) -> str:
+        return messages.summary(self.progress)
+
+    @cached_property
+    def accuracy(self) -> Estimate | None:
+        """Of the final table, once the reading is over."""
+        return estimation.accuracy(self.surveyed.survey) if self._is_measured else None
+
+    @cached_property
+    def labels(self) -> list[LabelAccuracy]:
+        kind = self.progress.units.kind
+        if not (self._is_measured and kind.classes) or kind.takes_value:
+            return []
+        return estimation.label_accuracy(self.surveyed.survey)
+
+    @cached_property
+    def confusion(self) -> Counts | None:
+        """Of the sample, as `metrics.confusion` gives it. The last label is "not applicable"."""
+        survey = self.surveyed.survey
+        if not (self.labels and survey.sampled.any()):
+            return None
+        answers, said = survey.answer[survey.sampled], survey.predicted[survey.sampled]
+        return metrics.confusion(answers, said, survey.labels + 1)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What must be read beside the claim."""
+        said, sample = [*self.notices, self._always_one_label], self.progress.sample
+        if seen := self.surveyed.not_blind:
+            said.append(
+                f"The audit was not blind: the prediction was in view for {count(seen, 'answer')}, "
+                "so its claim and figures may be too good."
+            )
+        goal = self.progress.goal
+        is_own = sample and goal.is_fixed and not sample.audit.is_inherited
+        if sample and is_own and (uncovered := int(sample.to_review.sum())):
+            said.append(
+                f"The sample does not stand for {count(uncovered, goal.by)}, which came or changed "
+                "after it was drawn or had no prediction. They count as wrong until reviewed."
+            )
+        return list(filter(None, [*said, rewording(self.audited, self.progress.task)]))
+
+    @cached_property
+    def flow(self) -> Flow:
+        progress = self.progress
+        units, sample = progress.units, progress.sample
+        frozen = drawn = ruled_out = misses = aside = 0
+        if sample:
+            counted = sample.counted & sample.read
+            own = sample.read & (sample.answer.labels != units.not_applicable)
+            frozen, misses = int(sample.intact.sum()), int((counted & sample.against).sum())
+            drawn, ruled_out = int((counted & own).sum()), int((counted & ~own).sum())
+            aside = int(own.sum()) - drawn
+        outside = progress.read - drawn - aside
+        answered = sum(plan["answered"] for plan in self.ended if plan["by"] == progress.goal.by)
+        earlier = min(answered, outside)
+        return Flow(
+            *(len(units), outside - earlier, earlier, frozen, drawn, ruled_out, misses, aside),
+            *(int((~units.applies).sum()), progress.unread),
+        )
+
+    @property
+    def curve(self) -> list[tuple[int, int]]:
+        return curve(self.progress)
+
+    @property
+    def _is_measured(self) -> bool:
+        has_basis = self.surveyed.survey.sampled.any() or not self.progress.units.unread
+        return bool(has_basis) and (self.progress.stage == "done" or self.progress.is_certified)
+
+    @property
+    def _always_one_label(self) -> str:
+        """An error bound that the commonest label alone would pass is never offered alone."""
+        from robust_icl_tui.workflow.summary.messages import with_interval
+
+        progress, goal = self.progress, self.progress.goal
+        if goal.label is not None or not (self.claim and progress.units.unread and self.labels):
+            return ""
+        issued = (progress.sample and progress.sample.audit.certificate) or {}
+        bound = issued.get("level") or issued.get("max_error") or progress.claimable
+        top, names = max(self.labels, key=lambda one: one.units), progress.task.names
+        share = estimation.shares(self.surveyed.survey)[top.label]
+        if not share or 1 - share.value > bound:
+            return ""
+        others = [one for one in self.labels if one is not top and one.sensitivity]
+        others.sort(key=lambda one: one.sensitivity or ())
+        said = [f"Answering “{names[top.label]}” every time would also pass this bound."]
+        said += [
+            f"The sensitivity for “{names[one.label]}” is {with_interval(one.sensitivity)}."
+            for one in others[:_LABELS_NAMED]
+        ]
+        return " ".join(said)
 
 
-def curve(standing: Standing) -> list[tuple[int, int]]:
+def read_outcome(store: Store, progress: GoalProgress | None = None) -> GoalOutcome | None:
+    """None for a task with no goal and no inherited audit."""
+    audits = store.audits
+    with store.read():
+        inherited = audits.inherited()
+        if not (read_goal(store) or inherited):
+            return None
+        progress = progress or read_progress(store)
+        sample, lapse = progress.sample, audits.last_lapse()
+        audited = store.wordings.get(sample.audit.origin["wording_id"]) if sample else progress.task
+        notices = [
+            messages.inherited_claim(one.certificate)
+            for one in inherited
+            if one.certificate and not (sample and one.id == sample.audit.id)
+        ]
+        notices += [lapse[0]] if lapse else []
+        surveyed = survey_of(store, progress.units, sample)
+        return GoalOutcome(progress, surveyed, audits.ended(), audited, notices)
+
+
+def curve(progress: GoalProgress) -> list[tuple[int, int]]:
     """Finds against units read."""
-    units = standing.units
-    found = np.r_[0, np.cumsum(units.finds[units.in_order_read])]
+    units = progress.units
+    order = units.in_order_read[units.applies[units.in_order_read]]
+    found = np.r_[0, np.cumsum(units.finds[order])]
     places = np.unique(np.linspace(0, len(found) - 1, _CURVE_POINTS).astype(int))
     return list(zip(places.tolist(), found[places].tolist(), strict=True))
 
 
-def read_outcome(store: Store, standing: Standing | None = None) -> GoalOutcome | None:
-    """None for a task with no goal."""
-    audits = store.audits.sequential
-    with store.read():
-        if not read_goal(store):
-            return None
-        standing = standing or read_standing(store)
-        sample, ended, audited = standing.sample, audits.ended(), standing.task
-        firsts = []
-        if sample:
-            answers = audits.first_answers(sample.audit.id)
-            drawn = (sample.notes[at] for at in np.flatnonzero(sample.counted))
-            firsts = [answers[id] for notes in drawn for id in notes if id in answers]
-            audited = store.wordings.get(sample.audit.origin["wording_id"])
-        flow = _flow(standing, store.log.events(["goal"], limit=1)[0].id, ended)
-        lapse = audits.last_lapse()
-    accuracy, labels = _final(standing) if standing.stage == "done" else (None, [])
-    not_blind = sum(not is_blind for is_blind, _ in firsts)
-    warnings = [lapse[0] if lapse else "", _always_one_label(standing, labels)]
-    if not_blind:
-        warnings.append(
-            f"The audit was not blind: the prediction was in view for {not_blind:,} of its "
-            f"{count(len(firsts), 'answer')}, so the claim may be too strong."
-        )
-    if instruction(audited) != instruction(standing.task):
-        warnings.append(f"The audited labels answered an earlier wording: “{audited.question}”.")
-    return GoalOutcome(
-        *(standing, words.claim(standing), list(filter(None, warnings)), flow, ended, audited),
-        *(len({who for _, who in firsts}), not_blind, accuracy, labels),
-    )
+def rewording(audited: Task, today: Task) -> str:
+    """Empty unless the question or a label has changed since the answers were frozen."""
 
+    def wording(task: Task) -> tuple[object, ...]:
+        return task.question, task.unit, [(one.name, one.description) for one in task.labels]
 
-def describe(store: Store) -> list[str]:
-    """The claim or the progress towards it, and its warnings. Nothing for a task with no goal."""
-    if not (outcome := read_outcome(store)):
-        return []
-    return [words.summary(outcome.standing), *outcome.warnings]
-
-
-def _flow(standing: Standing, stated_at: int, ended: list[dict[str, Any]]) -> Flow:
-    units, sample = standing.units, standing.sample
-    frozen = drawn = misses = aside = 0
-    if sample:
-        counted = sample.counted & sample.read
-        frozen, drawn = int(sample.intact.sum()), int(counted.sum())
-        misses, aside = int((counted & sample.against).sum()), int(sample.read.sum()) - drawn
-    outside = standing.read - drawn - aside
-    before = min(int((units.read & (units.read_at < stated_at)).sum()), outside)
-    answered = sum(plan["answered"] for plan in ended if plan["by"] == standing.goal.by)
-    earlier = min(answered, outside - before)
-    ranked = outside - before - earlier
-    return Flow(len(units), before, ranked, earlier, frozen, drawn, misses, aside, units.unread)
-
-
-def _final(standing: Standing) -> tuple[Estimate | None, list[FinalLabel]]:
-    units, sample = standing.units, standing.sample
-    size = len(standing.task.answer_set.symbols) + 1  # the last is "not applicable"
-    drawn = np.zeros((size + 1, size), np.int64)
-    if sample:
-        counted = sample.counted & sample.read
-        drawn = metrics.confusion(sample.answer[counted], sample.label[counted], size)
-    read = np.bincount(units.answer[units.read & ~units.unlabelled], minlength=size)
-    unread = np.bincount(units.label[~units.read], minlength=size)
-    accuracy = final_accuracy(int(read.sum()), units.unread, len(units), drawn)
-    return accuracy, final_labels(read, unread, drawn)[: len(standing.task.answer_set.classes)]
-
-
-def _always_one_label(standing: Standing, labels: list[FinalLabel]) -> str:
-    """An error bound that the commonest label alone would pass is never offered alone."""
-    if standing.goal.label is not None or not labels or not standing.units.unread:
+    if wording(audited) == wording(today):
         return ""
-    names, top = standing.task.names, max(labels, key=lambda one: one.units)
-    share = top.prevalence.value if top.prevalence else 0
-    commonest = Majority(names[top.label], share, f"the {standing.goal.by}s")
-    if not commonest.passes(standing.goal.level):
-        return ""
-    said = [f"{commonest} would also pass this bound."]
-    for one in labels:
-        if one is not top and one.sensitivity:
-            value, low, high = one.sensitivity
-            said.append(
-                f"The sensitivity for “{names[one.label]}” is {value:.0%} (95% interval {low:.0%} "
-                f"to {high:.0%})."
-            )
-    return " ".join([*said, "To be sure of a rare label, make finding it the goal."])
+    return f"The audited labels answered an earlier wording: “{audited.question}”."

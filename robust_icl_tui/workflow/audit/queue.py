@@ -1,8 +1,4 @@
-"""What the review screen shows while a goal is being worked towards.
-
-The mathematics needs SciPy, which the app's first screen should not wait for, so it is imported
-only once there is a goal.
-"""
+"""What the review screen shows while a goal is being worked towards."""
 
 from typing import Literal, NamedTuple
 
@@ -25,29 +21,38 @@ def next_to_review(store: Store, limit: int) -> list[int]:
     """For all tasks with a goal. The notes are picked, so their reviews are no fair sample."""
     if not has_goal(store):
         return []
-    from robust_icl_tui.workflow.audit.advancing import Course
+    from robust_icl_tui.workflow.audit.cycle import AuditCycle
 
-    return Course.read(store.of_active_tasks()).to_review(limit)
+    return AuditCycle.of(store.of_active_tasks()).to_review(limit)
 
 
 def goal_status(store: Store, task_id: int | None = None) -> GoalStatus:
-    """For this task if it has a goal, or else for the one with the most left to read."""
+    """The figure for the whole study, and this task's goal where there is room."""
     if not has_goal(store):
         return GoalStatus("none", ("No goal yet. Press a to be told when you may stop.",))
-    from robust_icl_tui.workflow.audit import words
-    from robust_icl_tui.workflow.audit.advancing import Course
+    from robust_icl_tui.workflow.audit import messages
+    from robust_icl_tui.workflow.audit.cycle import AuditCycle
 
-    course = Course.read(store.of_active_tasks())
-    one = max(course.standings, key=lambda one: (one.task_id == task_id, one.remaining or (0,)))
-    name = f"{one.name}: " * (len(store.of_active_tasks()) > 1)
-    short = name and f"{one.name[:8]}: "
-    goal, progress = describe_goal(one.goal, one.task), words.progress(one)
-    if course.next == "done":
-        return GoalStatus("done", (f"✓ {name}{words.claim(one)}", f"✓ Goal reached · {progress}"))
-    if course.next != "review":
-        step = "You can stop reviewing" if course.at("ready") else "The audit is under way"
-        return GoalStatus("due", (f"{step}: press a · {name}{progress}", f"Press a · {progress}"))
-    mark = "! " * one.needs_most
-    wordings = (f"{name}Goal: {goal} · {progress}", f"{name}{progress}", f"{short}{progress}")
-    hinted = [f"{words} · most must be read: see a" for words in wordings if mark]
-    return GoalStatus("reading", tuple(mark + words for words in (*hinted, *wordings)))
+    cycle = AuditCycle.of(store.of_active_tasks())
+    one = max(cycle.tasks, key=lambda one: (one.task_id == task_id, one.remaining or (0,)))
+    study, is_alone = messages.of_study(cycle), len(store.of_active_tasks()) == 1
+    if cycle.next == "done":
+        claim = [f"✓ {messages.claim(one)}"] * (is_alone and one.is_certified)
+        return GoalStatus("done", (*claim, f"✓ Done: r shows the results · {study}", f"✓ {study}"))
+    if cycle.next != "review":
+        step = "Stop reviewing here" if cycle.at("ready") else "The blind sample is under way"
+        return GoalStatus("due", (f"{step}: press a · {study}", f"Press a · {study}"))
+    if one.goal.budget:
+        teaching = max(own.advice.review for own in cycle.at("review") if own.advice)
+        fuller = f"{study} · the blind sample starts after {teaching:,} more"
+        return GoalStatus("reading", (f"Budget {one.goal.budget:,} · {fuller}", fuller, study))
+    goal = describe_goal(one.goal, one.task)
+    own = f"{'Goal' if is_alone else one.name}: {goal}, {messages.finds(one)}"
+    wordings = (
+        f"{study} · {own}",
+        f"{study} · {messages.finds(one)}" if is_alone else study,
+        study,
+    )
+    if any(own.needs_most for own in cycle.tasks):
+        wordings = (*(f"{words} · most must be read: press a" for words in wordings), study)
+    return GoalStatus("reading", wordings)

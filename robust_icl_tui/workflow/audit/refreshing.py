@@ -9,7 +9,9 @@ from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.maintenance.erasing import outlast
 
 
-def refresh(engine: Engine, progress: Progress, store: Store, final: bool) -> None:
+def refresh(
+    store: Store, engine: Engine, progress: Progress, *, final: bool, use_model: bool
+) -> None:
     """For a ranking or, if `final`, to be frozen.
 
     Under `auto` the language model is not waited for. Its votes count where it has cast them.
@@ -20,7 +22,7 @@ def refresh(engine: Engine, progress: Progress, store: Store, final: bool) -> No
 
 def _refresh(predictor: Predictor, final: bool) -> None:
     store = predictor.store
-    if read_settings(store).strategy != "auto" or not store.task.answer_set.classes:
+    if read_settings(store).strategy != "auto" or not store.task.answer_type.classes:
         predictor.run()
         return
     if store.predictions.behind(store.log.revision()):

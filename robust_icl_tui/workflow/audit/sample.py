@@ -1,27 +1,29 @@
-"""A sequential audit's units and answers, as the test reads them. All doubt counts against it."""
+"""An audit's units and answers, as the test reads them. All doubt counts against it."""
 
 import json
 from functools import cached_property
 
 import numpy as np
 
-from robust_icl_tui.method.arrays import Bools
+from robust_icl_tui.method.arrays import Bools, Ints
+from robust_icl_tui.method.audit.goal import Goal, risk_of
 from robust_icl_tui.method.audit.sequential import Design, Readings, SequentialTest
-from robust_icl_tui.store.sequential import SequentialAudit
+from robust_icl_tui.store.audits import Audit
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.audit.units import NONE, Units
+from robust_icl_tui.workflow.audit.goals import read_goal
+from robust_icl_tui.workflow.audit.units import NONE, Column, Units, read_units
 
 
-class SequentialSample:
+class Sample:
     """Arrays have an entry for each frozen unit, in the order in which they left the pool."""
 
-    def __init__(self, store: Store, audit: SequentialAudit, units: Units) -> None:
-        audits, sought = store.audits.sequential, units.goal.label
+    def __init__(self, store: Store, audit: Audit, units: Units) -> None:
+        audits, sought = store.audits, units.goal.label
         self.audit, self.units, rows = audit, units, audits.units(audit.id)
         self.notes: list[list[int]] = json.loads(f"[{','.join(row.notes for row in rows)}]")
         self.ids = np.array([row.unit for row in rows], np.int64)
-        self.label = np.array([row.label for row in rows])
-        self.left = np.array([row.place is not None for row in rows])
+        self.frozen = Column.of((row.label for row in rows), (row.value for row in rows))
+        self.left = np.array([row.place is not None for row in rows], bool)
         self.drawn = np.array([row.drawn for row in rows], bool)
         today = {notes[0]: at for at, notes in enumerate(units.notes)}
         self.at = np.array([today.get(row.unit, NONE) for row in rows])
@@ -34,9 +36,10 @@ class SequentialSample:
         )
         """It has lost and gained no note, so its true label is what it was."""
         self.read = self.intact & np.append(units.read, False)[self.at]
-        self.answer = np.where(self.read, np.append(units.answer, NONE)[self.at], NONE)
-        differs = self.answer != self.label if sought is None else self.answer == sought
-        self.missed = self.read & (differs | (self.answer == NONE))
+        self.answer = units.answer.take(np.where(self.read, self.at, NONE))
+        wrong = self.frozen.is_wrong(self.answer, units.kind)
+        differs = wrong if sought is None else self.answer.labels == sought
+        self.missed = self.read & (differs | (self.answer.labels == NONE))
         # An erased note's answer to a task that it depended on is lost with it.
         right = set() if audits.conditions() else set(audits.erased_when_right(audit.id))
         self.known = self.read | (self.drawn & self._holding(right, every=True))
@@ -64,9 +67,22 @@ class SequentialSample:
     @cached_property
     def uncovered(self) -> Bools:
         """Of today's units, the unread ones whose label the audit does not test."""
-        tested = np.full(len(self.units), NONE - 1)
-        tested[self.at[self.intact]] = self.label[self.intact]
-        return np.asarray(~self.units.read & (tested != self.units.label))
+        untested = self.frozen.take(self.places).differs(self.units.held) | (self.places == NONE)
+        return np.asarray(~self.units.read & untested)
+
+    @cached_property
+    def places(self) -> Ints:
+        """Of today's units, each one's place here. NONE for one that is new or has changed."""
+        places = np.full(len(self.units), NONE)
+        places[self.at[self.intact]] = np.flatnonzero(self.intact)
+        return places
+
+    @property
+    def wants_draws(self) -> bool:
+        """Under a goal of a fixed size: whether it has been raised since the last draw."""
+        goal = self.units.goal
+        is_drawn = self.audit.plan.get("drawn_for") == [goal.budget, goal.size]
+        return not (is_drawn or self.audit.is_inherited) and bool(self.in_pool.any())
 
     @cached_property
     def to_review(self) -> Bools:
@@ -79,12 +95,13 @@ class SequentialSample:
         readings = Readings(
             self.counted[out], self.against[out], self.missed[out], ~self.known[out]
         )
-        return SequentialTest(Design(plan["population"], plan["risk"], plan["ratio"]), readings)
+        risk = risk_of(plan["attempt"], 1 - self.units.goal.confidence)
+        return SequentialTest(Design(plan["population"], risk, plan["ratio"]), readings)
 
     @property
     def supports_goal(self) -> bool:
         units = self.units
-        if self.uncovered.any():
+        if self.uncovered.any() or not units.goal.level:
             return False
         return units.unread <= units.allowed or self.test.supports(units.allowed)
 
@@ -101,3 +118,12 @@ class SequentialSample:
         if every:
             return np.array([note_ids.issuperset(notes) for notes in self.notes])
         return np.array([not note_ids.isdisjoint(notes) for notes in self.notes])
+
+
+def read_sample(store: Store, goal: Goal | None = None) -> Sample | None:
+    """Of the audit in force, or else of the last inherited one. `goal` may try another level."""
+    audits = store.audits
+    if not (audit := audits.in_force() or next(reversed(audits.inherited()), None)):
+        return None
+    goal = goal or read_goal(store) or Goal(size=audit.plan["drawn_for"][1])
+    return Sample(store, audit, read_units(store, goal))

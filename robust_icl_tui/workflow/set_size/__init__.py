@@ -1,1 +1,0 @@
-"""Accepting predictions that nobody has read, under a bound that a blind sample supports."""
