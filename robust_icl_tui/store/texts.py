@@ -1,4 +1,4 @@
-"""Texts, stored once each, and their embeddings and their sentences'."""
+"""Texts, stored once each, and their embeddings."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -97,29 +97,6 @@ class Texts:
                 (id, embedder, count, vector.astype("<f2").tobytes())
                 for id, vector, count in zip(text_ids, vectors, parts, strict=True)
             ),
-        )
-
-    def sentence_embeddings(
-        self, embedder: str, after: int, limit: int
-    ) -> list[tuple[int, NDArray[np.uint64], NDArray[np.int8]]]:
-        """The rows that follow an id: each with its id, its sentences' digests and vectors."""
-        rows = self._db.rows(
-            "SELECT id, digests, vectors FROM sentence_embeddings WHERE id > ? AND embedder = ? "
-            "ORDER BY id LIMIT ?",
-            *(after, embedder, limit),
-        )
-        return [
-            (id, np.frombuffer(keys, "<u8"), np.frombuffer(own, "i1").reshape(len(keys) // 8, -1))
-            for id, keys, own in rows
-        ]
-
-    def add_sentence_embeddings(
-        self, embedder: str, rows: Iterable[tuple[int, NDArray[np.uint64], NDArray[np.int8]]]
-    ) -> None:
-        """Each row names a text that has its sentences."""
-        self._db.many(
-            "INSERT INTO sentence_embeddings VALUES (NULL, ?, ?, ?, ?)",
-            ((id, embedder, keys.astype("<u8").tobytes(), own.tobytes()) for id, keys, own in rows),
         )
 
 
