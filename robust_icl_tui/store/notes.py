@@ -205,9 +205,8 @@ class Notes:
 
     def _deciding(self, task: NamedTask) -> str:
         """SQL for whether the note `s` decides its patient's answer. Empty if no one note can."""
-        if task.rules.roll_up != "any" or not task.precedence:
+        if (label := task.deciding_label) is None:
             return ""
-        label = task.precedence[0]
         return f"s.review_id > 0 AND s.review_label = {label:d} AND s.status = 'reviewed'"
 
     def of_patient(self, note_id: int) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from robust_icl_tui.codebook.answers import Candidate
 from robust_icl_tui.method.arrays import Floats
+from robust_icl_tui.store import checks
 from robust_icl_tui.store.connection import Connection, ids
 from robust_icl_tui.store.evidence import Deciding
 from robust_icl_tui.store.log import Log
@@ -103,6 +104,7 @@ class Predictions:
             "INSERT INTO pulls VALUES (?, ?, ?, ?, ?, NULL)", ((*key, *pull) for pull in pulls)
         )
         self._log.append("pull", note_id=note_id, pulls=[pull[1:] for pull in pulls])
+        checks.enforce(self._db, self._task_id, [note_id])
 
     def put_unvoted(self, revision: int, answers: Mapping[int, Suggestion], *, final: bool) -> None:
         """The fitted voters' answers, for the open notes on which no current vote stands.
@@ -143,6 +145,7 @@ class Predictions:
                     for id, _, is_final in rows
                 ],
             )
+            checks.enforce(self._db, task_id, [id for id, _, _ in rows])
 
     def probabilities(self) -> dict[int, bytes]:
         """For each predicted note, as float32. A stale one still ranks notes better than none."""
@@ -188,6 +191,7 @@ class Predictions:
                 f"WHERE note_id = ? AND {self._own}",
                 [(*_columns(answers[id]), revision, id) for id in self.behind(-1, answers)],
             )
+            checks.enforce(self._db, self._task_id, answers)
 
     def make_stale(
         self, prompt_ids: Iterable[int] | None = None, *, spare_certified: bool = False

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_icl_tui.codebook.answers import Answer
+from robust_icl_tui.store import checks
 from robust_icl_tui.store.connection import Connection
 from robust_icl_tui.store.log import Log
 from robust_icl_tui.store.sources import REWARD_UNIT
@@ -211,3 +212,4 @@ class Reviews:
             note_id,
         )
         self.settle(note_id)
+        checks.enforce(self._db, self._log.task_id, [note_id])
