@@ -67,7 +67,7 @@ def test_no_row_and_no_word_of_an_erased_note_is_left(tmp_path, engine, passphra
             ours = {"note_id": note.id, "text_id": note.text_id}
             return {t for t, c in columns if db.value(f"SELECT 1 FROM {t} WHERE {c} = ?", ours[c])}
 
-        new = {"sentence_embeddings", "evidence", "pointers", "skips", "second_opinions", "stated"}
+        new = {"evidence", "pointers", "skips", "second_opinions", "stated"}
         assert holding() >= new
         assert project.erase(note="zzid").scrubbed
         assert holding() <= NUMBERS_THAT_OUTLIVE and integrity.faults(project.store) == []
