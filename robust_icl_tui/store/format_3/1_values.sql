@@ -50,7 +50,7 @@ FROM (
             SELECT 1 FROM votes v JOIN seats s USING (prompt_id)
             WHERE v.note_id = i.note_id AND v.task_id = i.task_id AND position = 0
             AND s.task_id = i.task_id AND pool = 'lasting'
-        ) AS unscored,
+        ) AND EXISTS (SELECT 1 FROM example_labels WHERE task_id = i.task_id) AS unscored,
         f.note_id NOTNULL AS frozen,
         ifnull(f.sampled, 0) AND i.review_id ISNULL AS hidden,
         i.review_id NOTNULL OR iif(f.note_id ISNULL, NOT ifnull(p.stale, 1), NOT f.sampled) AS shown,
