@@ -1,1 +1,1 @@
-"""How well the suggestions do."""
+"""What the study comes to, and how far it can be trusted."""

@@ -1,28 +1,42 @@
-"""The results: each task's answers, its claim, and what was measured blind."""
+"""The results: Table 1, and for each task its claim and how often it is right."""
 
-from functools import partial
-from typing import ClassVar
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from robust_icl_tui.tui.audit.files import ReportScreen
-from robust_icl_tui.tui.audit.words import claim, warning
-from robust_icl_tui.tui.results import summary, tables
-from robust_icl_tui.tui.results.coverage import CoveragePlot
-from robust_icl_tui.tui.text import plain
+from robust_icl_tui.tui.codebook.positive import ask_positive
+from robust_icl_tui.tui.finish.report import ReportScreen
+from robust_icl_tui.tui.results import figures
+from robust_icl_tui.tui.text import line, plain
+from robust_icl_tui.tui.widgets.dialogs import Field
+from robust_icl_tui.tui.widgets.fields import Row as FormRow
+from robust_icl_tui.tui.widgets.fields import hint
+from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
+from robust_icl_tui.tui.widgets.labels import LabelPicker
+from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.tui.widgets.table import Row, Table
 from robust_icl_tui.tui.widgets.task_choice import TASK_KEY, about_task, choose_task
-from robust_icl_tui.words import count
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.results import Agreement, AuditResults
-from robust_icl_tui.workflow.task_results import TaskResults, read_task_results
+from robust_icl_tui.workflow.summary.messages import printed
+from robust_icl_tui.workflow.summary.results import Results
+from robust_icl_tui.workflow.summary.table import Summary
 
 _TWO_COLUMNS = 158
+_MARGINS = 6
+"""A panel's borders and padding, and the scroll bar."""
+
+
+class _Found(NamedTuple):
+    by: tuple[str, ...]
+    results: Results
+    summary: Summary
 
 
 class _Panel(Static):
@@ -30,174 +44,204 @@ class _Panel(Static):
         super().__init__(classes="panel")
         self.border_title, self.display = title, False
 
-    def show(self, words: Content | None, subtitle: str = "") -> None:
-        self.display, self.border_subtitle = words is not None, subtitle
+    def show(self, words: Content | None) -> None:
+        self.display = words is not None
         self.update(words or "")
 
 
 class ResultsScreen(Page[None]):
-    HELP = """Only a blind audit measures accuracy. The quieter figures are 95% intervals (90% for
-    trust). Of the notes that truly have a label, sensitivity is the share that got it; of the
-    others, specificity is the share that did not. PPV is how often that prediction is right, and
-    NPV how often its absence is. Kappa is agreement beyond chance: in the list of tasks,
-    between two reviewers. Tab moves between that list and the chosen task's figures."""
+    HELP = """Table 1 says what the answers come to. A figure marked † counts suggestions as they
+    are, errors and all: do not quote it. A blind sample corrects it, and gives the 95% interval
+    that stands beside it. Of the notes that truly have a label, sensitivity is the share that the
+    table gives it; of the others, specificity is the share that it does not. PPV is how often that
+    label is right in the table, and NPV how often its absence is. Kappa is two reviewers' agreement
+    beyond chance."""
     CSS = """
     ResultsScreen #columns, ResultsScreen #columns > Vertical { height: auto; }
-    ResultsScreen Table { height: auto; max-height: 33%; }
-    ResultsScreen VerticalScroll { height: 1fr; }
+    ResultsScreen Table { height: auto; max-height: 30%; }
+    ResultsScreen VerticalScroll { height: 1fr; scrollbar-gutter: stable; }
     ResultsScreen.-two #columns { layout: horizontal; }
-    ResultsScreen.-tall CoveragePlot { height: 22; }
-    ResultsScreen.-tall .panel { margin-top: 1; }
     """
     AUTO_FOCUS = "VerticalScroll"
     BINDINGS: ClassVar[list[BindingType]] = [
-        TASK_KEY,
-        Binding("tab", "switch", "Tasks or figures", tooltip="Move between the two"),
+        Binding("x", "save", "Save Table 1", tooltip="Save Table 1 for Word or Excel"),
         Binding("s", "report", "Save report", tooltip="Save a report, with a paragraph of methods"),
-        Binding("o", "other", "Other audit", tooltip="Show another audit"),
+        Binding("b", "split", "Split", tooltip="Split the table by a task or an imported column"),
+        Binding("p", "unit", "Patients", tooltip="Count patients, or notes again"),
+        TASK_KEY,
+        Binding("tab", "app.focus_next", "Tasks or figures", tooltip="Move between the two"),
+        Binding("pagedown", "scroll(1)", "Scroll the figures", show=False, priority=True),
+        Binding("pageup", "scroll(-1)", "Scroll the figures", show=False, priority=True),
     ]
 
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._project, self._tasks = project, project.codebook
-        self._found: dict[int, TaskResults] = {}
-        self._place = 0
-        self._list, self._figures = Table(summary.COLUMNS, self._rows), VerticalScroll()
-        self._list.display = len(self._tasks) > 1
-        self._answers, self._goal = _Panel("Answers"), _Panel("Goal")
-        self._reviewers = _Panel("Agreement between reviewers")
-        self._audit, self._labels = _Panel("Blind audit"), _Panel("By label")
-        self._confusion, self._coverage = _Panel("Confusion matrix"), CoveragePlot()
-        self._prevalence, self._sources = _Panel("Prevalence"), _Panel("Trust by source")
-        self._visible = _Panel("Agreement with visible suggestions")
+        self._has_patients, self._several = project.has_patients(), len(self._tasks) > 1
+        self._unit = self._split = ""
+        self._found: dict[int, _Found] = {}
+        self._due: set[int] = set()
+        self._list, self._figures = Table(figures.COLUMNS, self._rows), VerticalScroll()
+        self._list.display = self._several
+        self._table, self._progress = _Panel("Table 1"), _Panel("Where it stands")
+        self._accuracy = _Panel("How often the table is right")
+        self._confusion = _Panel("The blind sample, against the suggestions")
+        self._reviewers = _Panel("Agreement between reviewers, before any settling")
+        self._sources = _Panel("How often each source's examples are right")
+        self._visible = _Panel("While reviewing")
 
     def compose(self) -> ComposeResult:
-        yield TitleBar("Results", self._project.task.question)
+        yield TitleBar("Results", "")
         yield self._list
-        with self._figures, Container(id="columns"):
-            audit = self._audit, self._labels, self._confusion, self._prevalence
-            yield Vertical(self._goal, *audit)
-            yield Vertical(
-                self._answers, self._reviewers, self._coverage, self._sources, self._visible
-            )
+        with self._figures:
+            yield self._table
+            with Container(id="columns"):
+                yield Vertical(self._progress, self._accuracy, self._confusion)
+                yield Vertical(self._reviewers, self._sources, self._visible)
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self._choose(self._project)
-        if self._list.display:
+        self._choose(self._project if self._project.is_narrowed or not self._several else None)
+        if self._several:
             self._list.focus()
-
-    @property
-    def _task_id(self) -> int:
-        return self._tasks[self._list.cursor].id
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= _TWO_COLUMNS, "-two")
+        self._show()
 
     def on_screen_resume(self) -> None:
         self.reload()
 
     def reload(self) -> None:
-        self._read(self._task_id)
+        self._due = {one.id for one in self._tasks}
+        self._read_next()
 
     def on_table_moved(self) -> None:
-        self._project, self._place = self._project.of_task(self._task_id), 0
         self._figures.scroll_home(animate=False)
         self._show()
-        self.reload()
+        self._read_next()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "other":
-            found = self._found.get(self._task_id)
-            return bool(found and len(found.summary.results.audits) > 1)
-        return len(self._tasks) > 1 or action not in ("task", "switch")
+        if action == "unit":
+            return self._has_patients
+        return self._several or action != "task"
+
+    def action_scroll(self, pages: int) -> None:
+        self._figures.scroll_relative(y=pages * (self._figures.size.height - 2), animate=False)
 
     async def action_task(self) -> None:
-        await choose_task(self.app, self._project, self._choose)
+        await choose_task(self.app, self._project.of_task(self._chosen[0]), self._choose)
 
-    def action_switch(self) -> None:
-        self.focus_next()
+    def action_unit(self) -> None:
+        def count(unit: str) -> None:
+            self._unit = unit
+            self.reload()
 
-    def action_other(self) -> None:
-        self._place += 1
-        self._show()
+        shown = next((one.summary.unit for one in self._found.values() if one.by == self._by), None)
+        if (self._unit or shown) == "patient":
+            count("note")
+        else:
+            ask_positive(self.app, self._tasks, lambda: count("patient"), by_patient=True)
+
+    @work
+    async def action_split(self) -> None:
+        names = self._project.splits()
+        picker = LabelPicker(["Nothing", *names], "Split the table by what?")
+        if (place := await self.app.push_screen_wait(picker)) is not None:
+            self._split = ["", *names][place]
+            self.reload()
+
+    def action_save(self) -> None:
+        self.app.push_screen(SaveSummaryScreen(self.app.project, self._by))
 
     def action_report(self) -> None:
         self.app.push_screen(ReportScreen(self.app.project))
 
-    def _choose(self, project: Project) -> None:
-        places = (at for at, one in enumerate(self._tasks) if one.name == project.task_name)
-        self._list.show(len(self._tasks), next(places, 0))
+    @property
+    def _by(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self._unit, self._split)))
+
+    @property
+    def _chosen(self) -> list[int]:
+        """The list's first row stands for all tasks."""
+        ids, cursor = [one.id for one in self._tasks], self._list.cursor
+        return ids[cursor - 1 : cursor] if cursor else ids
+
+    def _choose(self, project: Project | None) -> None:
+        names = [one.name for one in self._tasks]
+        place = names.index(project.task_name) + 1 if project and project.task_name in names else 0
+        self._list.show(len(names) + 1, place)
         self.on_table_moved()
 
-    def _read(self, task_id: int) -> None:
-        self.app.read(partial(read_task_results, task_id=task_id), self._keep)
+    def _read_next(self) -> None:
+        """One task at a time, the chosen first, as each takes a while."""
+        wanted, by = (*self._chosen, *(one.id for one in self._tasks)), self._by
+        if task_id := next((id for id in wanted if id in self._due), None):
 
-    def _keep(self, found: TaskResults) -> None:
-        """The tasks are read one at a time, the chosen one first, as each takes a while."""
+            def read(project: Project) -> _Found:
+                own = project.of_task(task_id)
+                return _Found(by, own.results(), own.summary(by=by))
+
+            self.app.fetch(read, self._keep)
+
+    def _keep(self, found: _Found) -> None:
         if not self.is_attached:
             return
-        task_id = found.summary.task.id
-        self._found[task_id] = found
-        self._list.show(len(self._tasks))
-        if task_id == self._task_id:
+        if found.by == self._by:
+            self._found[found.results.task.id] = found
+            self._due.discard(found.results.task.id)
+            self._list.show(len(self._tasks) + 1)
             self._show()
-        wanted = (self._task_id, *(one.id for one in self._tasks))
-        if unread := next((id for id in wanted if id not in self._found), None):
-            self._read(unread)
+        self._read_next()
 
     def _rows(self, wanted: range) -> list[Row]:
-        tasks = self._tasks[wanted.start : wanted.stop]
-        return [summary.task_row(one, self._found.get(one.id)) for one in tasks]
+        rows: list[Row] = [("All tasks",)]
+        for one in self._tasks:
+            found = self._found.get(one.id)
+            cells = figures.task_row(*found[1:]) if found else [plain("…", "$muted")]
+            rows.append((line(one.name), *cells))
+        return rows[wanted.start : wanted.stop]
 
     def _show(self) -> None:
-        about, whole = about_task(self._project), self._found.get(self._task_id)
-        self.query_one("#columns").display = whole is not None
-        if whole is None:
-            self.query_one(TitleBar).describe(f"{about}Reading…")
-            return
-        found, outcome = whole.summary.results, whole.outcome
-        self._answers.show(summary.answers(whole.summary))
-        self._goal.show(summary.goal(outcome) if outcome else None)
-        self._goal.border_title = summary.goal_title(outcome) if outcome else ""
-        agreed = summary.reviewers(whole.agreement) if found.counts["reviewed"] else None
-        self._reviewers.show(agreed, "before any settling" if whole.agreement else "")
-        names, audits = found.task.names, found.audits
-        place = self._place % max(len(audits), 1)
-        audited = audits[place] if audits else None
-        which = f"audit {len(audits) - place} of {len(audits)}" if len(audits) > 1 else ""
-        self.query_one(TitleBar).describe(about + (audited or found).task.question)
-        self._audit.border_title = audited.title if audited else "Blind audit"
-        self._audit.show(_summary(audited) if audited or not outcome else None, which)
-        blind = audited.blind if audited and found.task.answer_set.classes else None
-        self._labels.show(tables.by_label(blind, names) if blind else None, "blind audit")
-        self._confusion.show(tables.confusion(blind, names) if blind else None, "blind audit")
-        self._coverage.show(audited)
-        covered = f"{count(found.prevalence_notes, 'note')}, corrected by the audit"
-        self._prevalence.show(tables.prevalence(found) if found.prevalence else None, covered)
-        self._sources.show(tables.sources(found) if found.sources else None)
-        self._visible.show(_agreed(found.visible) if found.visible else None)
-        self.refresh_bindings()
+        chosen, about = self._chosen, f"all {len(self._tasks)} tasks"
+        found = [one for id in chosen if (one := self._found.get(id)) and one.by == self._by]
+        if len(chosen) == 1:
+            own = self._project.of_task(chosen[0])
+            about = about_task(own) + own.task.question
+        self.query_one(TitleBar).describe("Counting… " * (len(found) < len(chosen)) + about)
+        self._table.display = False
+        if tasks := [task for one in found for task in one.summary.tasks]:
+            whole = replace(found[0].summary, tasks=tasks)
+            self._table.border_title = line(printed(whole).title)
+            self._table.show(figures.table_one(whole, max(self.size.width - _MARGINS, 20)))
+        self.query_one("#columns").display = is_one = len(chosen) == len(found) == 1
+        if is_one:
+            self._show_task(found[0].results)
+
+    def _show_task(self, results: Results) -> None:
+        counts, names = results.confusion, results.task.task.names
+        self._progress.show(figures.progress(results))
+        self._accuracy.show(figures.accuracy(results))
+        self._confusion.show(None if counts is None else figures.confusion(counts, names))
+        self._reviewers.show(figures.reviewers(results) if results.counts["reviewed"] else None)
+        self._sources.show(figures.sources(results) if results.sources else None)
+        self._visible.show(figures.visible(results) if results.visible else None)
 
 
-def _agreed(visible: Agreement) -> Content:
-    return Content.assemble(
-        "You agreed with ",
-        tables.figure(visible.accuracy),
-        f" of {count(visible.notes, 'suggestion')}.\n",
-        ("This is not accuracy: a suggestion in view sways the answer.", "$muted"),
-    )
-
-
-def _summary(audited: AuditResults | None) -> Content:
-    if not audited:
-        return plain(
-            "There is none yet, so accuracy is not known. Press Esc, then a, to set a goal."
+class SaveSummaryScreen(SaveForm):
+    def __init__(self, project: Project, by: tuple[str, ...]) -> None:
+        self._by, name = by, Field("table-1.docx")
+        about = hint(
+            "The table has every task, counted and split as on the screen. End the name with .docx "
+            "for Word, .xlsx for Excel, or .csv for the figures alone. It holds no note text."
         )
-    told = [warning(words) for words in (audited.wording, audited.lapse) if words]
-    told.append(plain(audited.account))
-    if audited.blind:
-        told.append(tables.headline(audited.blind))
-    if audited.certificate:
-        told += claim(audited.certificate)
-    return Content("\n\n").join(told)
+        super().__init__(project, "Save Table 1", name, Step(about, FormRow("File name", name)))
+
+    async def submit(self) -> None:
+        path = self.target()
+
+        def save(project: Project, force: bool) -> str:
+            project.summary(path, by=self._by, force=force)
+            return "Table 1"
+
+        await self.write(path, save)
