@@ -1,4 +1,4 @@
-"""`add-examples`, `add-notes` and `add-reviews`."""
+"""`add-examples`, `add-notes`, `add-reviews` and `undo-import`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,6 @@ import click
 
 from robust_icl_tui.cli import common
 from robust_icl_tui.cli.common import FILE, Session, say, show
-from robust_icl_tui.cli.undo_import import undo_import
 
 if TYPE_CHECKING:
     from robust_icl_tui.workflow.imports.accounts import Imported
@@ -21,10 +20,22 @@ _reading_options = common.stacked(
     click.option("--source-column", metavar="NAME", help="The site, or the annotator."),
     click.option("--choices-column", metavar="NAME", help="Each row's own answers."),
     click.option("--group-column", metavar="NAME", help="The patient."),
+    click.option(
+        "--date-order", type=click.Choice(("dmy", "mdy", "ymd")), help="Of dates such as 03/04/25."
+    ),
     click.option("--sheet", metavar="NAME", help="Of a workbook, or a table in a .zip."),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
 )
+_answer_options = common.stacked(
+    click.option("--missing", multiple=True, metavar="CODE", help="A cell that means no answer."),
+    click.option(
+        "--redcap-values",
+        type=click.Choice(("codes", "labels")),
+        help="Which a REDCap export holds, where its codes look like its labels.",
+    ),
+)
 _repeat_options = common.stacked(
+    click.option("--exact-patients", is_flag=True, help="007 is not 7, and 0 is a patient."),
     click.option("--part-column", metavar="NAME", help="Numbers the rows of one note, as LINE."),
     click.option(
         "--repeated-ids",
@@ -41,6 +52,7 @@ _repeat_options = common.stacked(
 @click.option("--add-labels", is_flag=True, help="Add any unknown label to the task.")
 @click.option("--keep-similar", is_flag=True, help="Even one that is spelt nearly as another.")
 @_reading_options
+@_answer_options
 @_repeat_options
 def add_examples(
     session: Session, files: Sequence[Path], merge: Sequence[str], **options: Any
@@ -59,7 +71,6 @@ def add_examples(
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @_reading_options
 @click.option("--date-column", metavar="NAME", help="When each note was written.")
-@click.option("--date-order", type=click.Choice(("dmy", "mdy")), help="Of dates such as 03/04/25.")
 @_repeat_options
 def add_notes(session: Session, files: Sequence[Path], **options: Any) -> None:
     """Import notes to label, from a table or a folder of documents. Other columns are kept."""
@@ -69,18 +80,50 @@ def add_notes(session: Session, files: Sequence[Path], **options: Any) -> None:
 @common.command("add-reviews")
 @click.argument("file", type=FILE)
 @click.option("--reviewer", metavar="NAME", help="Whose answers they are [yours].")
+@click.option("--despite-checks", is_flag=True, help="Even answers that break a check.")
 @_reading_options
+@_answer_options
 def add_reviews(session: Session, file: Path, **options: Any) -> None:
     """Import answers that a person verified: columns id and review_label.
 
     With several tasks, give a review_NAME column for each. A blank is no answer.
     """
-    account = session.open().add_reviews(file, **options)
+    from robust_icl_tui.workflow.imports.importing_reviews import BrokenChecksError
+
+    project = session.open()
+    try:
+        account = project.add_reviews(file, **options)
+    except BrokenChecksError as broken:
+        if not common.is_interactive():
+            raise
+        say(broken.question)
+        click.confirm("Import them anyway?", abort=True, err=True)
+        account = project.add_reviews(file, **options | {"despite_checks": True})
     _report([account])
     for words in account.about_reviews():
         say(words)
     if account.replaced:
         say("To take this import back, run `robust-icl-tui undo-import`.")
+
+
+@common.command("undo-import")
+@click.argument("number", type=int, required=False)
+@click.option("--list", "listing", is_flag=True, help="Show the imports and their numbers instead.")
+@click.option("--force", is_flag=True, help="Even if its notes have been reviewed since.")
+def undo_import(session: Session, number: int | None, listing: bool, force: bool) -> None:
+    """Take back the last import, or the one with this number, and the labels that it brought."""
+    project = session.open()
+    imports = project.imports()
+    if listing:
+        rows = [(str(one.number), one.at, one.who, one.what) for one in imports]
+        common.show_table(("Number", "When (UTC)", "Who", "Added"), rows)
+        return
+    if number is None and imports:  # another may come while the question waits
+        number = imports[0].number
+    if not force and common.is_interactive() and (work := project.work_at_stake(number)):
+        say(work)
+        force = click.confirm("Take the import back anyway?", abort=True, err=True)
+    show(str(project.undo_import(number, force=force)))
 
 
 def merges(pairs: Sequence[str]) -> dict[str, str]:

@@ -17,7 +17,7 @@ SEQUENCE_NAMES = (
     "note_seq blob_seq_num"
 )
 """These number a patient's notes as often as a note's parts."""
-PARTED_IDS = "note_csn_id order_proc_id order_id event_id accession accession_number"
+PARTED_IDS = "note_csn_id order_proc_id order_id event_id accession accession_number accession_no"
 """What warehouses call the note that a part belongs to, beside the usual ids."""
 ANNOTATOR_NAMES = (
     "annotator annotator_id annotator_name rater rater_id coder coder_id labeler labeller "

@@ -1,5 +1,6 @@
 """The names that people give their columns."""
 
+import re
 from collections.abc import Iterable
 
 from robust_icl_tui.codebook.task import name_key as name_key
@@ -14,6 +15,11 @@ _LATER_PATIENT_NAMES = (
     "person_id pat_id pat_mrn_id pat_mrn patient_mrn patient_no patient_num patient_nbr "
     "patient_key patient_durable_key patient_identifier patient_reference subject_reference "
     "participant_id nhs_number hospital_number empi"
+)
+_LATER_ID_NAMES = (
+    "note_number note_no report_number report_no document_number accession_number accession_no "
+    "accession_num accession_nbr accession_id accession acc_no specimen_id specimen_number "
+    "specimen_no lab_number lab_no case_number case_no"
 )
 # For each role, the names from the best to the worst. Those in one string are equally good.
 USUAL = {
@@ -32,6 +38,7 @@ USUAL = {
         "id",
         "note_id example_id message_id report_id document_id doc_id",
         "record_id row_id case_id question_id identifier",
+        *_LATER_ID_NAMES.split(),
     ),
     "source": _ranks("source", "site hospital clinic facility institution partition"),
     "choices": _ranks("choices", "options"),
@@ -45,6 +52,8 @@ USUAL = {
 }
 NOTE_IDS = USUAL["id"][1]
 """Ids that are a note's beyond doubt, where `id` and `record_id` may be a patient's."""
+_NOTE_NUMBER = re.compile("note|report|document|acc(ession|no)|specimen|lab(no|number)")
+_HOSPITAL_NUMBER = re.compile("mrn|medicalrecord|nhs|hospital|empi|^patid$|durablekey|reference$")
 TEXT_PAIRS = (("premise", "hypothesis"), ("sentence1", "sentence2"))
 REVIEW_LABEL = name_key("review_label")
 KNOWN = frozenset({REVIEW_LABEL}).union(
@@ -57,6 +66,16 @@ def usual_columns(columns: Iterable[str], role: str) -> list[str]:
     keys = {column: name_key(column) for column in columns}
     matches = ([column for column, key in keys.items() if key in rank] for rank in USUAL[role])
     return next(filter(None, matches), [])
+
+
+def is_note_id(column: str) -> bool:
+    """Whether it names notes beyond doubt, and so no patients."""
+    return name_key(column) in NOTE_IDS or bool(_NOTE_NUMBER.match(name_key(column)))
+
+
+def is_hospital_number(column: str) -> bool:
+    """Whether it names patients as a hospital does, and so not as a study does."""
+    return bool(_HOSPITAL_NUMBER.search(name_key(column)))
 
 
 def named(columns: Iterable[str], names: str) -> list[str]:

@@ -7,20 +7,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from robust_icl_tui.codebook.task import MAX_LABEL_LENGTH, Text, fold
+from robust_icl_tui.codebook.task import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH, Text, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import require_sound, typed, value
 from robust_icl_tui.files.choices import choice_letter
 from robust_icl_tui.files.columns import Columns, Kind, has_needed_columns, map_columns
 from robust_icl_tui.files.dates import DateOrder, read_dates
 from robust_icl_tui.files.label_cells import SEVERAL_LABELS, one_label
+from robust_icl_tui.files.layouts import record_column
 from robust_icl_tui.files.parts import EXCEL_ERRORS
 from robust_icl_tui.files.reading import read_table
+from robust_icl_tui.files.redcap_records import Written
 from robust_icl_tui.files.repeats import RepeatedIds, RowGroup, each_row, settle_repeats
 from robust_icl_tui.files.table import Row, Table
 from robust_icl_tui.files.texts import TextReader
 
-_NO_PATIENT = frozenset(("na", "n/a", "#n/a", "none", "null", "unknown"))
+_LONGEST_ID = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,13 @@ class Records:
     joined: int = 0
     """Rows that are later parts of another row's note."""
     remarks: tuple[str, ...] = ()
+    given: Columns = field(default_factory=Columns)
+    """The columns that the user chose. The others were guessed."""
+    header: tuple[str, ...] = field(default=(), repr=False)
+    record_column: str = ""
+    """In an export of REDCap's that has events or repeating forms."""
+    date_order: DateOrder | None = None
+    exact_patients: bool = False
 
     @property
     def read(self) -> int:
@@ -79,6 +88,10 @@ class Reading:
     encoding: str | None = None
     repeated_ids: RepeatedIds | None = None
     date_order: DateOrder | None = None
+    exact_patients: bool = False
+    redcap_values: Written | None = None
+    missing: Sequence[str] = ()
+    """Cells that mean "no answer"."""
 
     @classmethod
     def of(
@@ -136,13 +149,14 @@ def table_records(
         given = replace(given, part="")
     columns = map_columns(table, kind, given)
     used = {*columns.text, columns.id, columns.choices, columns.part}
-    extras = tuple(name for name in table.columns if kind != "examples" and name not in used)
+    extras = tuple(name for name in table.columns if name not in used)
     if kind == "reviews":
         items = each_row(table, columns)
     else:
         items = settle_repeats(table, columns, repeated_ids)
     texts, name = TextReader(table, columns), table.name
-    extras = extras or columns.answers
+    if kind == "examples":
+        extras = columns.answers
     kept: list[tuple[RowGroup, Record]] = []
     refused, blank = [], 0
     for item in items:
@@ -168,7 +182,13 @@ def table_records(
         records = [replace(one, date=date) for one, date in zip(records, dates, strict=True)]
         remarks += undated
     joined = sum(len(item.lines) - 1 for item, _ in kept)
-    return Records(table.path, name, columns, extras, records, refused, blank, joined, (*remarks,))
+    return Records(
+        *(table.path, name, columns, extras, records, refused, blank, joined, (*remarks,)),
+        given=given,
+        header=table.columns,
+        record_column=record_column(table.columns) or "",
+        date_order=date_order,
+    )
 
 
 def _is_header(row: Row) -> bool:
@@ -178,12 +198,6 @@ def _is_header(row: Row) -> bool:
 def _is_underline(row: Row) -> bool:
     """SQL Server's and other shells put dashes under the header."""
     return all(cell.startswith("--") and not cell.strip("-") for cell in row.cells.values())
-
-
-def _patient(item: RowGroup, columns: Columns) -> str:
-    """Notes whose patient is not known must not become one patient's."""
-    patient = value(item.row, columns.group) if columns.group else item.group
-    return "" if patient.casefold() in _NO_PATIENT else patient
 
 
 def _is_unanswered(row: Row, kind: Kind, columns: Columns) -> bool:
@@ -216,6 +230,10 @@ def _record(
 ) -> Record:
     row, label = item.row, _label(item.row, columns)
     require_sound(row, columns.id, columns.source, columns.group)
+    if long := [name for name in extras if len(row.cells[name]) > MAX_TEXT_LENGTH]:
+        raise InputError(f"the cell in {long[0]!r} has over {MAX_TEXT_LENGTH:,} characters")
+    if max(len(item.id), len(value(row, columns.source))) > _LONGEST_ID:
+        raise InputError(f"the id or the source has over {_LONGEST_ID:,} characters")
     if kind == "reviews" and not item.id:
         raise InputError("the id is empty")
     if kind == "examples" and not (label or columns.answers):
@@ -234,7 +252,7 @@ def _record(
         text=text,
         label=label,
         source=value(row, columns.source),
-        group=_patient(item, columns),
+        group=value(row, columns.group) if columns.group else item.group,
         extra={name: str(row.cells[name]) for name in extras},
         faults=row.faults,
         place=item.place,

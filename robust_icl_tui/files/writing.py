@@ -30,6 +30,10 @@ _FIRST_EXCEL_DATE = dt.date(1900, 3, 1)
 _waiting: ContextVar[ExitStack | None] = ContextVar("waiting", default=None)
 
 
+class Code(str):
+    """Text, such as -99, that is known to be no formula, and that must stay as it is."""
+
+
 def check_target(path: Path, force: bool = False, suffixes: Sequence[str] = ()) -> None:
     """Refuse a file that could not be written, before any work goes into its content."""
     if suffixes and path.suffix.lower() not in suffixes:
@@ -136,9 +140,13 @@ def _write_csv(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
         csv.writer(text).writerow(map(guard, columns))
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         for row in rows:
-            writer.writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
+            writer.writerow(map(_guarded, row))
             count += 1
     return count
+
+
+def _guarded(cell: Cell) -> Cell:
+    return guard(cell) if isinstance(cell, str) and not isinstance(cell, Code) else cell
 
 
 def _write_jsonl(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:

@@ -1,24 +1,97 @@
-"""The rows that an import adds, so that it can be completed or taken back."""
+"""The rows that an import adds, so that it can be corrected or taken back."""
 
-from collections.abc import Sequence
-from typing import Literal
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
+from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.store.connection import Connection, ids
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def complete_note(db: Connection, note_id: int, patient: str, date: str) -> bool:
-    """Give a note the patient and the date that it lacks. False if there was nothing to give."""
-    [stored] = db.rows("SELECT patient, date FROM notes WHERE id = ?", note_id)
-    wanted = (stored[0] or patient, stored[1] or date)
-    if wanted != stored:
-        db.run("UPDATE notes SET patient = ?, date = ? WHERE id = ?", *wanted, note_id)
-    return bool(wanted != stored)
+def checksum(name: str) -> int:
+    """How an event names a label or a column. The log holds no text, and a "name" may be a note."""
+    return zlib.crc32(fold(name).encode())
 
 
-def complete_example(db: Connection, example_id: int, patient: str) -> bool:
-    if not patient or db.value("SELECT patient FROM examples WHERE id = ?", example_id):
+class NoteRow(NamedTuple):
+    """All that an import said of a note."""
+
+    id: int
+    text_id: int
+    key: str
+    patient: str
+    date: str
+    extra: dict[str, str]
+
+
+def note_rows(db: Connection, last: int, first: int = 0) -> list[NoteRow]:
+    rows = db.rows(
+        "SELECT id, text_id, key, patient, date, extra FROM notes WHERE id BETWEEN ? AND ?",
+        *(first, last),
+    )
+    return [NoteRow._make((*row, json.loads(extra))) for *row, extra in rows]
+
+
+def column_names(db: Connection) -> set[str]:
+    return set(db.column("SELECT DISTINCT j.key FROM notes, json_each(extra) j"))
+
+
+def other_columns(db: Connection) -> Iterator[dict[str, str]]:
+    """Of each note."""
+    return map(json.loads, db.column("SELECT extra FROM notes"))
+
+
+def comments(db: Connection) -> list[str]:
+    return db.column("SELECT comment FROM notes WHERE comment != ''")
+
+
+def patients(db: Connection) -> list[str]:
+    """Those of notes in the order of import, and then those of examples."""
+    each = "SELECT patient FROM {} WHERE patient != '' GROUP BY patient ORDER BY min(id)"
+    return db.column(each.format("notes")) + db.column(each.format("examples"))
+
+
+def correct_note(db: Connection, note: NoteRow) -> None:
+    db.run(
+        "UPDATE notes SET patient = ?, date = ?, extra = ? WHERE id = ?",
+        *(note.patient, note.date, json.dumps(note.extra, ensure_ascii=False), note.id),
+    )
+
+
+def remember_corrected(db: Connection, import_id: int, before: Iterable[NoteRow]) -> None:
+    db.many(
+        "INSERT INTO corrections VALUES (?, ?, ?, ?, ?)",
+        ((import_id, one.id, one.patient, one.date, json.dumps(one.extra)) for one in before),
+    )
+
+
+def once_had(db: Connection, note_id: int) -> list[tuple[str, str]]:
+    """Each patient and date that has been corrected."""
+    return db.rows("SELECT patient, date FROM corrections WHERE note_id = ?", note_id)
+
+
+def undo_corrections(db: Connection, import_id: int) -> int:
+    """Gives the number of notes restored. One that was corrected again since stays as it is."""
+    latest = (
+        "FROM corrections c WHERE import_id = ?1 AND NOT EXISTS "
+        "(SELECT 1 FROM corrections WHERE note_id = c.note_id AND import_id > ?1)"
+    )
+    restored = int(db.value(f"SELECT count(*) {latest}", import_id))
+    db.run(
+        "UPDATE notes SET (patient, date, extra) = (c.patient, c.date, c.extra) "
+        f"{latest} AND c.note_id = notes.id",
+        import_id,
+    )
+    db.run("DELETE FROM corrections WHERE import_id = ?", import_id)
+    return restored
+
+
+def correct_example(db: Connection, example_id: int, patient: str) -> bool:
+    """False if it has that patient already, or none was given."""
+    if patient in ("", db.value("SELECT patient FROM examples WHERE id = ?", example_id)):
         return False
     db.run("UPDATE examples SET patient = ? WHERE id = ?", patient, example_id)
     return True

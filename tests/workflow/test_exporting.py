@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.store.predictions import Answer, Prediction
-from robust_icl_tui.workflow.exporting import COLUMNS
+from robust_icl_tui.store.predictions import Prediction, Suggestion
+from robust_icl_tui.workflow.exports.tables import COLUMNS
 from tests import fakes
 from tests.fakes import read_csv, write_csv
 
@@ -99,7 +99,7 @@ def test_answers_typed_in_excel_go_back_and_guesses_never_do(predicted, tmp_path
 
 
 def test_filters_give_a_training_set_in_which_every_row_has_a_label(predicted, tmp_path):
-    sure = Answer(0, np.array([0.99, 0.005, 0.005]))
+    sure = Suggestion(0, np.array([0.99, 0.005, 0.005]))
     note = predicted.note("n3")
     predicted.store.predictions.put(Prediction(note.id, "fake", answer=sure, provisional=True))
     predicted.export(tmp_path / "all.csv")

@@ -5,7 +5,7 @@ from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.store import integrity
-from robust_icl_tui.workflow import exporting
+from robust_icl_tui.workflow.exports import tables
 from robust_icl_tui.workflow.imports import undoing_imports
 from robust_icl_tui.workflow.imports.importing_reviews import Conflict, add_reviews
 from robust_icl_tui.workflow.set_size import auditing
@@ -61,7 +61,7 @@ def test_only_the_answers_typed_into_an_old_export_are_added(corrected, tmp_path
 
 
 def test_a_correction_made_while_the_export_was_written_stays(project, tmp_path, monkeypatch):
-    write = exporting.write_table
+    write = tables.write_table
 
     def slowly(*arguments, **options):
         with Project(project.path, reviewer="ada") as other:
@@ -69,7 +69,7 @@ def test_a_correction_made_while_the_export_was_written_stays(project, tmp_path,
         return write(*arguments, **options)
 
     project.review("n0", "Heart")
-    monkeypatch.setattr(exporting, "write_table", slowly)
+    monkeypatch.setattr(tables, "write_table", slowly)
     project.export(tmp_path / "old.csv")
     assert project.add_reviews(tmp_path / "old.csv").outdated == ["n0"]
 

@@ -38,6 +38,7 @@ class Account(Step):
 
 
 def _for_app(remark: str) -> str:
+    remark = re.sub(r" If the patients' ids are right as written.*| \(--id-column\)", "", remark)
     return re.sub(r"name the encoding, as with --encoding.*", "choose another encoding.", remark)
 
 
@@ -48,7 +49,8 @@ def _lines(kind: Kind, account: Imported) -> Iterator[Content]:
     replaced = f", {account.replaced:,} in place of an earlier review" if account.replaced else ""
     parts = [("=", account.added, f"added{replaced}")]
     parts += [("+", account.joined, "joined to them, as later parts")] * bool(account.joined)
-    parts += [("+", account.duplicates, "duplicates")]
+    corrected = f", {account.corrected:,} of them corrected" if account.corrected else ""
+    parts += [("+", account.duplicates, f"duplicates{corrected}")]
     parts += [("+", account.blank, "with no answer typed")] * bool(
         kind == "reviews" or account.blank
     )

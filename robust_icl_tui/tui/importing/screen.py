@@ -15,14 +15,14 @@ from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.tui.importing.account import Account
 from robust_icl_tui.tui.importing.browser import FileBrowser
 from robust_icl_tui.tui.importing.columns import ColumnMapper
-from robust_icl_tui.tui.importing.conflicts import settle_conflicts
-from robust_icl_tui.tui.importing.questions import read_asking
+from robust_icl_tui.tui.importing.questions import ConflictsDialog, read_asking
 from robust_icl_tui.tui.importing.spellings import Spellings
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.form import Form
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.codebook.tasks import lookup
 from robust_icl_tui.workflow.imports import previewing
+from robust_icl_tui.workflow.imports.accounts import Imported
+from robust_icl_tui.workflow.imports.importing_reviews import BrokenChecksError
 from robust_icl_tui.workflow.imports.previewing import ImportPlan
 from robust_icl_tui.workflow.project import Project
 
@@ -120,7 +120,7 @@ class ImportScreen(Form[list[ImportPlan]]):
         found = await self.with_project(
             "Checking",
             self._project,
-            lambda own: own.run(previewing.spellings_by_task, tasks, self._kind, file),
+            lambda own: own.spellings(tasks, self._kind, file),
         )
         names = () if self._kind == "notes" else found
         self._plan = ImportPlan(self._kind, file, mapper.source, tasks={name: {} for name in names})
@@ -138,7 +138,7 @@ class ImportScreen(Form[list[ImportPlan]]):
 
     def _chosen_tasks(self) -> list[NamedTask]:
         """As they are worded now, since an earlier file may have added labels."""
-        tasks = [one.run(lookup, one.task_name) for one in self._project.each_task()]
+        tasks = [one for one in self._project.codebook if one.id in self._project.task_ids]
         return [one for one in tasks if self._mapper.task_name in ("", one.name)]
 
     def _spell(self) -> None:
@@ -149,16 +149,29 @@ class ImportScreen(Form[list[ImportPlan]]):
 
     async def _import(self, plan: ImportPlan) -> None:
         project = self._project
-        cost = await self.with_project("Checking", project, lambda own: own.run(plan.cost))
-        if outdated := cost.stale + cost.frozen:
-            words = f"{count(outdated, 'prediction')} will go stale. No review is lost."
+        trial = await self.with_project("Checking", project, lambda own: own.try_import(plan))
+        if trial.outdated:
+            words = f"{count(trial.outdated, 'prediction')} will go stale. No review is lost."
             if not await self.app.push_screen_wait(Confirm("Add new labels?", words, "Import")):
                 return
-        if not (settled := await settle_conflicts(self, project, plan)):
+        choice = "keep"
+        if trial.conflicts:
+            choice = await self.app.push_screen_wait(ConflictsDialog(trial.conflicts))
+        if choice not in ("keep", "replace"):
             return
-        plan = settled
-        account = await self.with_project("Importing", project, lambda own: own.run(plan.run))
-        if account.added:
+        plan = replace(plan, agreed=frozenset(trial.conflicts if choice == "replace" else ()))
+        try:
+            account = await self._run(plan)
+        except BrokenChecksError as broken:
+            self.say("")
+            question = Confirm("Import them anyway?", broken.question, "Import")
+            if not await self.app.push_screen_wait(question):
+                return
+            account = await self._run(plan := replace(plan, despite_checks=True))
+        if account.number:
             self._done.append(plan)
         self._account.show(self._kind, account)
         self.go(self._account)
+
+    async def _run(self, plan: ImportPlan) -> Imported:
+        return await self.with_project("Importing", self._project, lambda own: own.run_import(plan))

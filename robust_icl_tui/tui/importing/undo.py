@@ -11,7 +11,6 @@ from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.form import Form, Step
-from robust_icl_tui.workflow.imports import undoing_imports
 from robust_icl_tui.workflow.project import Project
 
 
@@ -30,7 +29,7 @@ class UndoImportScreen(Form[None]):
 
     def _fill(self) -> None:
         options = []
-        for one in self._project.run(undoing_imports.imports):
+        for one in self._project.imports():
             when = f"{datetime.fromisoformat(one.at).astimezone():%Y-%m-%d %H:%M}"
             words = padded(one.what, 38, "bold") + line(f"{when}  {one.who}")
             options.append(Option(words, str(one.number)))
@@ -41,8 +40,8 @@ class UndoImportScreen(Form[None]):
         self.attempt(partial(self._undo, int(event.option_id or 0)))
 
     async def _undo(self, number: int) -> None:
-        chosen = self._project.run(undoing_imports.find_import, number)
-        work = self._project.run(undoing_imports.work_at_stake, chosen)
+        work = self._project.work_at_stake(number)
+        chosen = next(one for one in self._project.imports() if one.number == number)
         fate = "Any review that this replaced will return." if chosen.of == "reviews" else work
         words = f"{chosen.who} added {chosen.what}. {fate}"
         question = Confirm("Take this import back?", words, "Take it back", danger=True)

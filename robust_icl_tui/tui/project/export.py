@@ -1,5 +1,7 @@
 """Exporting the labels: which notes or patients, with or without text, and to what file."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
@@ -8,18 +10,20 @@ from textual import on
 from textual.containers import Vertical
 from textual.widgets import Checkbox, Input, Select, Static
 
+from robust_icl_tui.codebook.named_task import NamedTask
+from robust_icl_tui.codebook.roll_up import PositiveUnknown, in_doubt
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.progress import quiet
+from robust_icl_tui.tui.codebook.positive import ask_positive
 from robust_icl_tui.tui.widgets.dialogs import Confirm, Field
 from robust_icl_tui.tui.widgets.fields import Dropdown, Row, Tick
 from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow import exporting
 from robust_icl_tui.workflow.codebook import predicting
-from robust_icl_tui.workflow.codebook.tasks import lookup
-from robust_icl_tui.workflow.exporting import By
-from robust_icl_tui.workflow.lookups import STATUSES, Job, NoteFilter, Status
+from robust_icl_tui.workflow.exports.redcap import Place
+from robust_icl_tui.workflow.exports.tables import TRAINING_SET, By, Export
+from robust_icl_tui.workflow.lookups import STATUSES, NoteFilter, Status
 from robust_icl_tui.workflow.project import Project
 
 _FORMATS = {".xlsx": "Excel workbook", ".csv": "CSV", ".jsonl": "JSON Lines"}
@@ -33,7 +37,11 @@ _STATUSES: dict[Status, str] = {
 _CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _OWN = "My own choice"
 _REDCAP = "REDCap"
-_OF_PATIENTS = ("reviewed", "predicted", "pending")
+_OF_PATIENTS = ("reviewed", "accepted", "predicted", "pending")
+
+
+def _for_app(remark: str) -> str:
+    return re.sub(r"(?<=\. )[^.]*(?:--|`)[^.]*\.", "", remark).strip()
 
 
 class ExportScreen(SaveForm):
@@ -49,16 +57,19 @@ class ExportScreen(SaveForm):
         self._base = wanted = wanted or NoteFilter()
         self._presets = {
             "All notes": NoteFilter(),
-            "Training set: reviewed or confident": exporting.TRAINING_SET,
+            "Training set: reviewed or confident": TRAINING_SET,
             "Reviewed notes only": NoteFilter(statuses=("reviewed",)),
         }
         if wanted not in self._presets.values():
             self._presets["Those listed on the Notes screen"] = wanted
         self._file = Field("labels.xlsx")
-        tasks = [one.run(lookup, one.task_name) for one in project.each_task()]
-        self._task_ids = [one.id for one in tasks]
+        self.project = project
+        fields = [one.rules.redcap for one in self._tasks() if one.rules.redcap]
+        forms = [(form, form) for form in dict.fromkeys(field.form for field in fields) if form]
+        self._form = Dropdown([("Every form", ""), *forms], "")
+        self._event = Field(placeholder="Its unique name, if not each note's own")
         formats = [(f"{name} ({end})", end) for end, name in _FORMATS.items()]
-        if any(one.rules.redcap for one in tasks):
+        if fields:
             formats.append(("For import into REDCap, in its codes (.csv)", _REDCAP))
         self._format = Dropdown(formats, ".xlsx")
         self._by: Dropdown[By] = Dropdown(
@@ -73,48 +84,67 @@ class ExportScreen(SaveForm):
         levels = sorted({*_CONFIDENCES, wanted.min_confidence or _CONFIDENCES[0]})
         options = [("Any", 0.0), *((f"At least {level:.0%}", level) for level in levels)]
         self._confidence = Dropdown(options, wanted.min_confidence or 0.0)
-        self._text = Tick("Include it. It may identify patients")
+        self._text = Tick("Include it, and other free text. It may identify patients")
         self._evidence = Tick("Include the deciding sentence, which is note text")
         step = Step(
             Row("File name", self._file, spaced=False),
             Row("Format", self._format),
             Row("Which notes", self._preset, spaced=False),
-            *[Row("A row for", self._by, spaced=False)] * project.run(exporting.has_patients),
+            *[Row("A row for", self._by, spaced=False)] * project.has_patients,
             Row("Status", Vertical(*self._ticks.values()), spaced=False),
             Row("Confidence", self._confidence),
             Row("Note text", self._text, spaced=False),
             Row("Evidence", self._evidence),
+            Row("REDCap form", self._form, spaced=False),
+            Row("REDCap event", self._event),
             Static(id="rows"),
         )
         super().__init__(project, "Export", self._file, step)
 
     async def submit(self) -> None:
-        path, wanted, by = self.target(), self._filter(), self._by.chosen
+        path, how = self.target(), self._export()
+        if how.by == "patient" and in_doubt(self._tasks(), by_patient=True):
+            ask_positive(self.app, self._tasks(), self._submit_again, by_patient=True)
+            return
         await self._offer_suggestions()
-        counting = self._counting()
-        if not (await self.with_project("Counting", self.project, lambda own: own.run(counting)))[
-            0
-        ]:
-            raise InputError(f"No {by} passes these filters. Tick more, or lower the confidence.")
+        if not (await self.with_project("Counting", self.project, self._counting()))[0]:
+            raise InputError(
+                f"No {how.by} passes these filters. Tick more, or lower the confidence."
+            )
         if path.suffix.lower() not in _FORMATS and path.name:
             path = path.with_name(path.name + self._ending)
-        write = partial(
-            exporting.export,
-            path=path,
-            wanted=wanted,
-            task_ids=self._task_ids,
-            by=by,
+
+        remarks: list[str] = []
+
+        def write(project: Project, force: bool) -> str:
+            done = project.write_export(path, how, force=force)
+            remarks.extend(map(_for_app, done.remarks))
+            return count(done.rows, "row" if how.redcap else how.by)
+
+        await self.write(path, write, remarks)
+
+    def _submit_again(self) -> None:
+        self.call_later(self.action_submit)
+
+    def _tasks(self) -> list[NamedTask]:
+        return [one for one in self.project.codebook if one.id in self.project.task_ids]
+
+    def _export(self) -> Export:
+        event, is_coded = self._event.value.strip() or None, self._format.chosen == _REDCAP
+        return Export(
+            self._filter(),
+            self._by.chosen,
             with_text=self._text.value and not self._text.disabled,
             with_evidence=self._evidence.value and not self._evidence.disabled,
-            redcap=self._format.chosen == _REDCAP,
+            redcap=Place(form=self._form.chosen or None, event=event) if is_coded else None,
+            with_predictions=True,  # the ticks decide
         )
-        await self.write(path, lambda own, force: count(own.run(partial(write, force=force)), by))
 
     async def _offer_suggestions(self) -> None:
         """A note that the model has not reached would be exported blank."""
         if "predicted" not in self._ticked():
             return
-        counting = partial(predicting.count_suggested, task_ids=self._task_ids)
+        counting = partial(predicting.count_suggested, task_ids=self.project.task_ids)
         notes = await self.with_project("Counting", self.project, lambda own: own.run(counting))
         words = (
             f"The language model has not read {count(notes, 'note')} yet. Their suggestions come "
@@ -129,7 +159,7 @@ class ExportScreen(SaveForm):
     def _predict(self, project: Project) -> None:
         predict = partial(predicting.predict_without_model, embed=False)
         with project.engine_for_fitting() as engine:
-            project.run(predict, self._task_ids, engine, quiet)
+            project.run(predict, self.project.task_ids, engine, quiet)
 
     @property
     def _ending(self) -> str:
@@ -151,10 +181,17 @@ class ExportScreen(SaveForm):
         ticks = self._ticks
         return tuple(status for status in STATUSES if ticks[status].value and ticks[status].display)
 
-    def _counting(self) -> Job[tuple[int, int]]:
-        wanted, by, any_ticked = self._filter(), self._by.chosen, bool(self._ticked())
-        rows = partial(exporting.count_rows, wanted=wanted, task_ids=self._task_ids, by=by)
-        return rows if any_ticked else lambda store: (0, rows(store)[1])
+    def _counting(self) -> Callable[[Project], tuple[int, int]]:
+        how, any_ticked = self._export(), bool(self._ticked())
+
+        def counted(project: Project) -> tuple[int, int]:
+            try:
+                passing, total = project.count_export(how)
+            except PositiveUnknown:  # it is asked for when the file is written
+                passing, total = project.count_export(replace(how, wanted=NoteFilter()))
+            return passing * any_ticked, total
+
+        return counted
 
     def _preset_of(self, wanted: NoteFilter) -> str:
         def key(one: NoteFilter) -> object:
@@ -170,7 +207,10 @@ class ExportScreen(SaveForm):
             tick.display = not by_patient or status in _OF_PATIENTS
         self._confidence.disabled = self._preset.disabled = by_patient
         self._text.disabled, self._evidence.disabled = by_patient or is_coded, is_coded
-        self.app.read(self._counting(), self._counted)
+        for row in self.query(Row):
+            if {self._text, self._evidence, self._form, self._event} & {*row.children}:
+                row.display = is_coded == bool({self._form, self._event} & {*row.children})
+        self.app.fetch(self._counting(), self._counted)
         with self.prevent(Select.Changed):
             self._preset.value = self._preset_of(wanted) if wanted.statuses else _OWN
 
@@ -187,6 +227,10 @@ class ExportScreen(SaveForm):
             name, ending = self._file.value, PurePath(self._file.value).suffix
             if ending.lower() in _FORMATS.keys() - {self._ending}:
                 self._file.value = name.removesuffix(ending) + self._ending
+            if self._format.chosen == _REDCAP:  # it cannot tell a prediction from an answer
+                with self.prevent(Checkbox.Changed):
+                    for status, tick in self._ticks.items():
+                        tick.value = status == "reviewed"
         elif event.select is self._preset and (preset := self._presets.get(self._preset.chosen)):
             self._base = preset
             with self.prevent(Select.Changed, Checkbox.Changed):

@@ -122,7 +122,7 @@ def save_sheet(
 
 def drop_down(one: NamedTask) -> Sequence[str]:
     """Empty where the answers cannot be listed."""
-    return one.task.names if one.task.type == "labels" else ()
+    return () if one.task.answer_type.takes_value else one.task.names
 
 
 def _read_answers(path: Path) -> Table | None:

@@ -25,6 +25,8 @@ class Imported:
     refused: list[Refusal] = field(default_factory=list)
     replaced: int = 0
     """Of the reviews added, those that took the place of another answer."""
+    corrected: int = 0
+    """Of the duplicates, the notes whose patient, date or REDCap record the file changed."""
     joined: int = 0
     """Rows that are later parts of another row's note."""
     columns: Columns = field(default_factory=Columns)
@@ -44,9 +46,10 @@ class Imported:
         joined = f", {self.joined:,} joined to them" if self.joined else ""
         blank = f", {self.blank:,} unanswered" if self.blank else ""
         replaced = f" ({self.replaced:,} in place of an earlier review)" if self.replaced else ""
+        corrected = f" ({self.corrected:,} corrected)" if self.corrected else ""
         return (
             f"{self.path.name}: {self.read:,} read, {self.added:,} added{replaced}{joined}, "
-            f"{self.duplicates:,} duplicates{blank}, {len(self.refused):,} refused"
+            f"{self.duplicates:,} duplicates{corrected}{blank}, {len(self.refused):,} refused"
         )
 
     @property
@@ -114,7 +117,7 @@ def account_for(kind: Kind, file: Records, add: Callable[[Record], bool]) -> Imp
 
 def log_import(store: Store, kind: str, account: Imported, **more: Any) -> None:
     """`more` is what taking the import back needs."""
-    if account.added:
+    if account.added or account.corrected:
         counts = {"read": account.read, "added": account.added, "refused": len(account.refused)}
         append = store.log.append_shared if kind == "notes" else store.log.append
         more = {key: one for key, one in more.items() if one}

@@ -6,7 +6,7 @@ from typing import Any
 
 from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.files.columns import Kind
-from robust_icl_tui.files.records import Reading, Records, table_records
+from robust_icl_tui.files.records import Reading, Records
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.imports import by_task, importing, importing_reviews
 from robust_icl_tui.workflow.imports.accounts import Imported
@@ -61,11 +61,15 @@ def add_notes(store: Store, paths: Sequence[Path], **reading: Any) -> list[Impor
     return importing.add_notes(store, [read([store], path, "notes", **reading) for path in paths])
 
 
-def add_reviews(stores: Sequence[Store], path: Path, **reading: Any) -> ImportedReviews:
+def add_reviews(
+    stores: Sequence[Store], path: Path, *, despite_checks: bool = False, **reading: Any
+) -> ImportedReviews:
     def add(store: Store, file: Records, part_of: int) -> ImportedReviews:
         return importing_reviews.add_reviews(store, file, part_of=part_of)
 
-    return by_task.add_for_each(stores, "reviews", read(stores, path, "reviews", **reading), add)
+    return by_task.add_reviews(
+        stores, read(stores, path, "reviews", **reading), add, despite_checks
+    )
 
 
 def read(stores: Sequence[Store], path: Path, kind: Kind, **options: Any) -> Records:
@@ -76,6 +80,4 @@ def read(stores: Sequence[Store], path: Path, kind: Kind, **options: Any) -> Rec
     table = wanted.read_table(path, how)
     given = wanted.with_list(table, wanted.choose(table.columns, how.given))
     wanted.require(table, given)
-    return table_records(
-        table, kind, given, repeated_ids=how.repeated_ids, date_order=how.date_order
-    )
+    return wanted.records(table, given, how)

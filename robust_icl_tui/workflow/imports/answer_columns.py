@@ -2,16 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from robust_icl_tui.codebook.named_task import DEFAULT_NAME, NamedTask, in_group, is_yes_no
+from robust_icl_tui.codebook.named_task import (
+    DEFAULT_NAME,
+    MAX_TASKS,
+    NamedTask,
+    in_group,
+    is_yes_no,
+)
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.columns import Columns, Kind, has_needed_columns
-from robust_icl_tui.files.names import REVIEW_LABEL, list_columns, name_key, usual_columns
-from robust_icl_tui.files.reading import Table, read_table
-from robust_icl_tui.files.records import Reading
+from robust_icl_tui.files import redcap_records
+from robust_icl_tui.files.columns import Columns, Kind, guess_columns, has_needed_columns
+from robust_icl_tui.files.names import REVIEW_LABEL, list_columns, name_key, named, usual_columns
+from robust_icl_tui.files.reading import read_table, sheet_names
+from robust_icl_tui.files.records import Reading, Records, table_records
+from robust_icl_tui.files.table import WORKBOOK_SUFFIXES, Table
+from robust_icl_tui.workflow.imports import answer_cells
 from robust_icl_tui.workflow.imports.spellings import listed
 from robust_icl_tui.workflow.imports.ticks import Ticks
+
+DATA_SHEET, DETAILS_SHEET = "Data", "Details"
+_key = lru_cache(maxsize=4 * MAX_TASKS)(name_key)
 
 
 def options_beside(codebook: Sequence[NamedTask], one: NamedTask) -> list[NamedTask]:
@@ -26,27 +39,58 @@ class AnswerColumns:
     tasks: Sequence[NamedTask]
     kind: Kind
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Of the tasks and their groups. None, where the usual label column is the only way."""
         names = [name for one in self.tasks for name in (one.name, one.rules.group) if name]
         return [] if self.kind == "notes" or names == [DEFAULT_NAME] else [*dict.fromkeys(names)]
 
     def read_table(self, path: Path, how: Reading) -> Table:
-        return read_table(
+        table = read_table(
             path,
-            sheet=how.sheet,
+            sheet=how.sheet or self.usual_sheet(path),
             encoding=how.encoding,
             expected=[*how.given.named(self.kind), *map(self._headed, self.names)],
             suits=lambda header: self.suits(header, how.given),
         )
+        return redcap_records.with_task_names(table, self._redcap_names(table.columns, how.given))
+
+    def usual_sheet(self, path: Path) -> str | None:
+        """Of the app's own workbook, whose first sheet does not say which answers are guesses."""
+        is_workbook = self.kind != "notes" and path.suffix.lower() in WORKBOOK_SUFFIXES
+        is_ours = is_workbook and {DATA_SHEET, DETAILS_SHEET} <= set(sheet_names(path))
+        return DETAILS_SHEET if is_ours else None
+
+    def records(self, table: Table, given: Columns, how: Reading) -> Records:
+        """With the tasks' own labels and values in place of codes, guesses and other formats."""
+        if self.kind != "notes" and self.tasks:
+            label = guess_columns(table, self.kind, given).label
+            held = (self.of_task(one, given.answers) or label for one in self.tasks)
+            tasks = {column: one for column, one in zip(held, self.tasks, strict=True) if column}
+            if self.kind == "examples":
+                table = answer_cells.without_guesses(table, tasks)
+            table = redcap_records.decoded(table, tasks, how.redcap_values, how.missing)
+            table = answer_cells.with_values(table, tasks, how.date_order)
+        file = table_records(
+            table, self.kind, given, repeated_ids=how.repeated_ids, date_order=how.date_order
+        )
+        return replace(file, exact_patients=how.exact_patients)
 
     def suits(self, header: Sequence[str], given: Columns) -> bool:
+        names = self._redcap_names(header, given)
+        header = [names.get(column, column) for column in header]
         return has_needed_columns(header, self.kind, self.choose(header, given))
+
+    def _redcap_names(self, header: Sequence[str], given: Columns) -> dict[str, str]:
+        taken = set(map(name_key, given.named(self.kind)))
+        free = [column for column in header if name_key(column) not in taken]
+        return redcap_records.task_names(free, self.tasks) if self.names else {}
 
     def choose(self, header: Sequence[str], given: Columns) -> Columns:
         """`given`, with the tasks' own columns as its `answers` if the header has any."""
-        is_several = len(self.tasks) > 1
+        is_several, record = len(self.tasks) > 1, redcap_records.record_column(self.tasks)
+        if self.kind == "reviews" and given.id is None and not usual_columns(header, "id"):
+            given = replace(given, id=next(iter(named(header, record)), None))
         if not self.names or (given.label and not is_several):
             return given
         taken = {name_key(name) for name in replace(given, label=None).named(self.kind)}
@@ -79,7 +123,11 @@ class AnswerColumns:
         return chosen
 
     def is_named(self, column: str) -> bool:
-        return any(self._among(name, [column]) for name in self.names)
+        return _key(column) in self._keys
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {name_key(form) for name in self.names for form in (name, self._headed(name))}
 
     def require(self, table: Table, chosen: Columns) -> None:
         if len(self.tasks) > 1 and self.names and not chosen.answers:
@@ -102,7 +150,7 @@ class AnswerColumns:
         others = [column for column in answers if not self.is_named(column)]
         return others[0] if others and is_option and self._groups < 2 else None
 
-    @property
+    @cached_property
     def _groups(self) -> int:
         return len({name_key(one.rules.group) for one in self.tasks if one.rules.group})
 
@@ -111,7 +159,7 @@ class AnswerColumns:
 
     def _among(self, name: str, answers: Sequence[str]) -> str | None:
         keys = name_key(name), name_key(self._headed(name))
-        return next((column for column in answers if name_key(column) in keys), None)
+        return next((column for column in answers if _key(column) in keys), None)
 
     def _named(self, free: dict[str, str], header: Sequence[str]) -> list[str]:
         headed, plain = (

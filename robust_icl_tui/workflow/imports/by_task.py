@@ -10,17 +10,31 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import cleaned
 from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.files.label_cells import SEVERAL_LABELS, one_label
-from robust_icl_tui.files.names import name_key
 from robust_icl_tui.files.records import Records, Refusal
 from robust_icl_tui.files.table import fault
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.imports.accounts import Imported, begin_account
+from robust_icl_tui.workflow.imports.answer_cells import beside
 from robust_icl_tui.workflow.imports.answer_columns import AnswerColumns, options_beside
-from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews
+from robust_icl_tui.workflow.imports.ids import with_note_ids
+from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews, checked
+from robust_icl_tui.workflow.imports.returned_files import refuse_data_sheet
 from robust_icl_tui.workflow.imports.spellings import listed, quoted
 from robust_icl_tui.workflow.imports.ticks import Ticks
 
 Account = TypeVar("Account", bound=Imported)
+
+
+def add_reviews(
+    stores: Sequence[Store],
+    file: Records,
+    add: Callable[[Store, Records, int], ImportedReviews],
+    despite_checks: bool,
+) -> ImportedReviews:
+    with stores[0].write():
+        refuse_data_sheet(stores[0], file)
+        account = add_for_each(stores, "reviews", with_note_ids(stores[0], file), add)
+        return checked(stores[0], account, despite_checks)
 
 
 def add_for_each(
@@ -65,7 +79,8 @@ def split(stores: Sequence[Store], kind: Kind, file: Records) -> list[tuple[Stor
             if one.id in ticks.ever_ticked or (one.rules.group and not ticks.unknown):
                 readers[column] = partial(ticks.answer, one.id)
         if readers:
-            parts.append((store, replace(_share(file, one, readers), remarks=_left_out(lists))))
+            share = _share(file, one, readers)
+            parts.append((store, replace(share, remarks=_left_out(lists))))
     if not parts:
         raise InputError(
             f"{file.path} has its answers in {file.columns.answers[0]!r}, which names no task. "
@@ -92,13 +107,11 @@ def _left_out(lists: Mapping[str, Ticks]) -> tuple[str, ...]:
 
 def _share(file: Records, one: NamedTask, readers: Mapping[str, Callable[[str], str]]) -> Records:
     """The first column with an answer gives it."""
-    keys = {name_key(column): column for column in file.extra_columns}
-    beside = {"label": one.name, "text": "text"}
-    beside |= {usual: f"{one.name}_{usual}" for usual in ("status", "confidence")}
+    others = beside(file.header, one.name)
     exported = {
-        usual: column
-        for usual, name in beside.items()
-        if (column := keys.get(name_key(name))) and column not in file.columns.answers
+        usual: name
+        for usual, name in others.items()
+        if name in file.extra_columns and name not in file.columns.answers
     }
     # A wide export has no predicted_label: its confidence shows whether it held a prediction.
     marks = {"predicted_label": ""} if "confidence" in exported else {}
@@ -158,5 +171,6 @@ def _summed(file: Records, accounts: Mapping[str, Account]) -> Account:
         whole.replacements = [conflict for one in parts for conflict in one.replacements]
         whole.kept = [conflict for one in parts for conflict in one.kept]
         whole.outdated = list(dict.fromkeys(key for one in parts for key in one.outdated))
+        whole.changed = [change for one in parts for change in one.changed]
         whole.not_blind = sum(one.not_blind for one in parts)
     return whole

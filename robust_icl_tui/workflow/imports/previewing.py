@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import MAX_LABEL_LENGTH, MAX_LABELS, Task, fold
@@ -20,14 +20,15 @@ from robust_icl_tui.files.columns import (
 )
 from robust_icl_tui.files.formats import documents
 from robust_icl_tui.files.reading import SUFFIXES, Table, sheet_names
-from robust_icl_tui.files.records import Reading, Records, Refusal, table_records
+from robust_icl_tui.files.records import Reading, Records, Refusal
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.changing import Cost, cost_of
-from robust_icl_tui.workflow.imports import by_task, importing, importing_reviews
+from robust_icl_tui.workflow.changing import cost_of
+from robust_icl_tui.workflow.imports import by_task, importing
 from robust_icl_tui.workflow.imports.accounts import Imported
 from robust_icl_tui.workflow.imports.answer_columns import AnswerColumns
-from robust_icl_tui.workflow.imports.spellings import label_spellings, respelled
+from robust_icl_tui.workflow.imports.importing_reviews import Conflict, ImportedReviews, add_reviews
+from robust_icl_tui.workflow.imports.spellings import label_spellings, respelled, spelt_as_labels
 
 _FOLDERS_TRIED = 5
 
@@ -60,7 +61,14 @@ class Preview:
         if columns.label:
             columns = self.wanted.choose(self.table.columns, replace(columns, answers=()))
         unused: dict[str, Any] = {role: "" for role, name in vars(columns).items() if name is None}
-        return table_records(self.table, self.kind, replace(columns, **unused), **answers)
+        return self.wanted.records(self.table, replace(columns, **unused), Reading(**answers))
+
+
+class Trial(NamedTuple):
+    outdated: int
+    """The predictions that an import's new labels would outdate."""
+    conflicts: list[Conflict]
+    """The reviews that it would replace."""
 
 
 @dataclass(frozen=True)
@@ -72,24 +80,33 @@ class ImportPlan:
     source: str | None = None
     labels: Mapping[str, str | None] = field(default_factory=dict)
     """The label for each spelling, new or not. None leaves the spelling's rows out."""
-    agreed: Collection[importing_reviews.Conflict] | None = None
+    agreed: Collection[Conflict] | None = None
     """The reviews that a file of reviews may replace. None is any."""
     tasks: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
     """`labels` for each task that it answers, by name. With none, it is for the store's task."""
+    despite_checks: bool = False
 
     def run(self, store: Store) -> Imported:
         if self.kind == "notes":
             return importing.add_notes(store, [self.file])[0]
-        return by_task.add_for_each(self._stores(store), self.kind, self.file, self._add)
+        if self.kind == "examples":
+            return by_task.add_for_each(self._stores(store), self.kind, self.file, self._examples)
+        return by_task.add_reviews(
+            self._stores(store), self.file, self._reviews, self.despite_checks
+        )
 
-    def cost(self, store: Store) -> Cost:
-        """What its new labels would outdate."""
+    def trial(self, store: Store) -> Trial:
         costs = [
             cost_of(own, lambda trial: trial.retire())
             for own in self._stores(store)
             if any(name and own.task.find(name) is None for name in self._labels(own).values())
         ]
-        return Cost(sum(cost.stale for cost in costs), sum(cost.frozen for cost in costs))
+        tried: list[Imported] = []
+        if self.kind == "reviews":
+            careful = replace(self, agreed=(), despite_checks=True)
+            cost_of(store, lambda trial: tried.append(careful.run(trial)))
+        kept = (one.kept for one in tried if isinstance(one, ImportedReviews))
+        return Trial(sum(cost.stale + cost.frozen for cost in costs), next(kept, []))
 
     def _stores(self, store: Store) -> list[Store]:
         named = [own for own in store.of_active_tasks() if own.named.name in self.tasks]
@@ -100,14 +117,19 @@ class ImportPlan:
     def _labels(self, store: Store) -> Mapping[str, str | None]:
         return self.tasks.get(store.named.name, self.labels)
 
-    def _add(self, store: Store, file: Records, part_of: int) -> Imported:
+    def _examples(self, store: Store, file: Records, part_of: int) -> Imported:
+        file, options = self._as_decided(store, file)
+        return importing.add_examples(store, [file], self.source, part_of=part_of, **options)[0]
+
+    def _reviews(self, store: Store, file: Records, part_of: int) -> ImportedReviews:
+        file, options = self._as_decided(store, file)
+        return add_reviews(store, file, agreed=self.agreed, part_of=part_of, **options)
+
+    def _as_decided(self, store: Store, file: Records) -> tuple[Records, dict[str, Any]]:
         task, labels = store.task, self._labels(store)
         merge = {old: new for old, new in labels.items() if new and task.find(old) is None}
         file = _without_left_out(respelled(task, [file])[0], labels)
-        options: dict[str, Any] = {"merge": merge, "add_labels": True, "part_of": part_of}
-        if self.kind == "reviews":
-            return importing_reviews.add_reviews(store, file, agreed=self.agreed, **options)
-        return importing.add_examples(store, [file], self.source, **options)[0]
+        return file, {"merge": merge, "add_labels": True}
 
 
 def _without_left_out(file: Records, labels: Mapping[str, str | None]) -> Records:
@@ -174,7 +196,7 @@ def preview(
             guessed = replace(guessed, label=None)
         return Preview(kind, table, guessed, sheets, name, encoding, wanted)
 
-    if sheet or not sheets:
+    if (sheet := sheet or wanted.usual_sheet(path)) or not sheets:
         return read(sheet)
     readable = []
     for name in sheets:
@@ -187,7 +209,7 @@ def preview(
 
 def spellings(task: Task, kind: Kind, file: Records) -> Counter[str]:
     """The rows for each spelling that must become a label. None, where notes bring choices."""
-    if kind == "notes" or task.own_choices or file.columns.choices:
+    if kind == "notes" or not spelt_as_labels(task) or file.columns.choices:
         return Counter()
     found = label_spellings(respelled(task, [file]))
     if len(found) > MAX_LABELS or any(len(name) > MAX_LABEL_LENGTH for name in found):

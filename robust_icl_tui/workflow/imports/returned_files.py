@@ -2,64 +2,88 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.cells import typed, value
-from robust_icl_tui.files.names import name_key, usual_columns
-from robust_icl_tui.files.records import Record, Records
+from robust_icl_tui.files.cells import value
+from robust_icl_tui.files.columns import Columns
+from robust_icl_tui.files.names import REVIEW_LABEL, name_key, usual_columns
+from robust_icl_tui.files.records import Record, Records, table_records
 from robust_icl_tui.files.table import Table
 from robust_icl_tui.store import second_opinions
 from robust_icl_tui.store.hindsight import Hindsight
+from robust_icl_tui.store.imports import checksum
 from robust_icl_tui.store.notes import STATUSES, Note
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewing
+from robust_icl_tui.workflow.imports.answer_cells import beside, with_values
+from robust_icl_tui.workflow.imports.ids import with_note_ids
 from robust_icl_tui.workflow.imports.spellings import usual_spellings
 
+_SHEETS = ("audit", "notes to read")
 _CONFIDENCE = re.compile(r"0?[.,]\d+|1([.,]0*)?")
 
 
-class ReturnedExport:
+class ReturnedFile:
     """An export has no mark of its own, so it is known by its columns or its number of rows.
 
-    A file that came from no export repeats nothing, and shows only what is in its own cells.
+    A file that was imported before is known by having most of what that import added. Any other
+    repeats nothing, and shows only what is in its own cells. `given` are its answers, by note.
     """
 
-    def __init__(self, store: Store, file: Records) -> None:
+    def __init__(self, store: Store, file: Records, given: Mapping[int, Answer | None]) -> None:
+        self._store, self._given = store, given
         self._hindsight = Hindsight(store.db, store.log)
         self._columns = {
             name_key(name): name for name in file.extra_columns if name != file.columns.label
         }
         self._has_predictions = name_key("predicted_label") in self._columns
-        has_our_columns = self._has_predictions or any(
-            self._status(record) for record in file.records
-        )
-        exports = store.log.events(["export"])
-        labels, samples = (
-            [
-                event
-                for event in exports
-                if event.data["of"] == of
-                and (has_our_columns or event.data.get("rows") == file.read)
-            ]
-            for of in ("labels", "audit")
-        )
-        if has_our_columns:
-            samples = []
-        self._revisions = [event.data.get("revision", event.id) for event in labels + samples]
-        self._showing_predictions = [] if samples else [event.id for event in labels]
+        has_our_columns = self._has_predictions or any(map(self._status, file.records))
+        exports = [
+            event
+            for event in store.log.events(["export"])
+            if has_our_columns or event.data.get("rows") == file.read
+        ]
+        labels = [event for event in exports if event.data["of"] == "labels"]
+        sheets = [event for event in exports if event.data["of"] in _SHEETS and not has_our_columns]
+        self._revisions = [event.data.get("revision", event.id) for event in labels + sheets]
+        self._showing_predictions = [] if sheets else [event.id for event in labels]
 
-    def repeats(self, record: Record, note: Note, label: int | None) -> bool:
-        """Whether the answer is the one that the export wrote into this row."""
-        if self._status(record) not in (None, "reviewed"):
-            return False
+    def repeats(self, record: Record, note: Note, answer: Answer | None) -> bool:
+        """Whether the answer is the one that an export wrote here, or that was imported before."""
         # An export writes a review into `label` too, where it stays when the answer is edited.
-        if (written := self._cell(record, "label")) and fold(written) != fold(record.label):
+        written = self._cell(record, "label")
+        is_typed = self._status(record) not in (None, "reviewed") or (
+            written and fold(written) != fold(record.label)
+        )
+        if not is_typed and self._hindsight.held(note.id, answer, self._revisions):
+            return True
+        if note.status != "reviewed" or (is_typed and self._shows_review(note, written)):
             return False
-        return bool(self._revisions) and self._hindsight.held(note.id, label, self._revisions)
+        return self._hindsight.held(note.id, answer, self._imports)
 
-    def disclosed(self, record: Record, note: Note) -> int | None:
+    def _shows_review(self, note: Note, written: str) -> bool:
+        """Then whoever typed another answer beside it meant to change it."""
+        shown = reviewing.describe_answer(self._store.task, note.text, note.reviewed)
+        is_same = fold(written) in (fold(shown), note.review_value)
+        since = self._store.reviews.id_in_force(note.id) or 0
+        return is_same and any(revision >= since for revision in self._revisions)
+
+    @cached_property
+    def _imports(self) -> list[int]:
+        found = []
+        for event in self._store.log.events(["import"]):
+            if event.data["of"] == "reviews":
+                added = self._hindsight.added_by(event.id, event.data["added"])
+                if 2 * len(added.items() & self._given.items()) > len(added):
+                    found.append(event.id)
+        return found
+
+    def disclosed(self, record: Record, note: Note) -> Answer | None:
         """The prediction of a note that an audit hides, if this file showed one in its row."""
         hidden_at, prediction = self._hindsight.hiding(note.id)
         if (
@@ -82,62 +106,96 @@ class ReturnedExport:
         return record.extra[column].strip() if column else ""
 
 
+def header_checksum(header: Sequence[str]) -> int:
+    return checksum("|".join(header))
+
+
+def refuse_data_sheet(store: Store, file: Records) -> None:
+    """A workbook's first sheet has guesses, with no column to say so, even when saved by itself."""
+    ours, has_others = header_checksum(file.header), file.header[len(file.columns.answers) + 1 :]
+    for event in store.log.events(["export"]):
+        if event.data.get("data_sheet") == ours and (has_others or event.data["rows"] == file.read):
+            raise InputError(
+                f"{file.path} is the sheet Data of an export, which holds the app's guesses, and "
+                "those are never taken as reviews. Type answers into the sheet Details, or head "
+                "each column that a person checked review_NAME. Nothing was added."
+            )
+
+
 def review_columns(header: Iterable[str]) -> list[str]:
     return [name for name in header if fold(name).startswith("review ")]
 
 
 def unimported(store: Store, table: Table) -> int:
     """How many answers a person typed into this table that the project was never given."""
-    ids = next(iter(usual_columns(table.columns, "id")), None)
-    known = [store.notes.find(typed(row, ids)) for row in table.rows]
-    note_ids = [one[0] if one else 0 for one in known]
-    columns = {name_key(name): name for name in table.columns}
     own_columns = set(map(name_key, store.state.get("columns", [])))
-    tasks = {name_key(one.named.name): one for one in store.of_each_task()}
-    missing = 0
+    stores = {name_key(f"review_{one.named.name}"): one for one in store.of_each_task()}
+    typed: dict[str, dict[int, bool]] = {}
     for column in review_columns(table.columns):
-        name = name_key(column).removeprefix("review")
-        if name_key(column) in own_columns and name not in (*tasks, "label"):
+        if name_key(column) in own_columns - {*stores, REVIEW_LABEL}:
             continue
-        status = columns.get(f"{name}status") or columns.get("status")
-        cells = []
-        for note_id, row in zip(note_ids, table.rows, strict=True):
-            # An export writes a review twice, and a person who edits one leaves the other.
-            twin = value(row, columns.get(name)) if value(row, status) == "reviewed" else ""
-            if (cell := value(row, column)) and cell != twin:
-                cells.append((note_id, cell, bool(twin)))
+        others, typed[column] = beside(table.columns, column), {}
+        for place, row in enumerate(table.rows):
+            if cell := value(row, column):
+                # An export writes a review twice, and a person who edits one leaves the other.
+                is_reviewed = value(row, others.get("status")) == "reviewed"
+                if cell != (twin := value(row, others.get("label")) if is_reviewed else ""):
+                    typed[column][place] = bool(twin)
+    if not any(typed.values()):
+        return 0
+    note_ids, missing = _note_ids(store, table), 0
+    for column, places in typed.items():
         # A sheet of one task does not name it, and a task may have been renamed since.
-        suspects = [tasks[name]] if name in tasks else tasks.values()
-        blind = set() if status else set(note_ids)
-        missing += min(_not_given(one, cells, blind) for one in suspects) if cells else 0
+        suspects = [stores[name_key(column)]] if name_key(column) in stores else stores.values()
+        missing += min(_not_given(one, table, column, places, note_ids) for one in suspects)
     return missing
 
 
-def _not_given(store: Store, cells: list[tuple[int, str, bool]], blind: set[int]) -> int:
-    """Each cell has its note, and whether it overwrote an export's. `blind` are a sheet's notes."""
+def _note_ids(store: Store, table: Table) -> list[int]:
+    """For each row, or 0."""
+    note_ids = [0] * len(table.rows)
+    with suppress(InputError):
+        ids = tuple(usual_columns(table.columns, "id"))
+        file = table_records(table, "reviews", Columns(answers=ids, id=next(iter(ids), None)))
+        for record in with_note_ids(store, file).records:
+            note_ids[record.place - 1] = (store.notes.find(record.id) or (0,))[0]
+    return note_ids
+
+
+def _not_given(
+    store: Store, table: Table, column: str, places: Mapping[int, bool], note_ids: Sequence[int]
+) -> int:
+    """`places` are the rows to look at, each with whether its cell overwrote an export's."""
+    if not places:
+        return 0
     task, samples = store.task, defaultdict(list)
     for one in second_opinions.opinions(store.db):
         samples[one.reviewer] += [one] * (one.task_id == store.task_id)
-    # A second reviewer may well agree with the first, so there a review shows nothing.
-    theirs = [own for own in samples.values() if blind and blind <= {one.note_id for one in own}]
-    awaited = {one.note_id for own in theirs for one in own if not one.answer_id}
-    opinions = {(one.note_id, one.label) for own in theirs for one in own if one.answer_id}
-    notes = {note.id: note for note in store.notes.get({id for id, _, _ in cells})}
+    # A second reviewer may well agree with the first, so in their sheet a review shows nothing.
+    is_blind, listed = "status" not in beside(table.columns, column), set(note_ids)
+    theirs = [own for own in samples.values() if is_blind and listed <= {o.note_id for o in own}]
+    opinions = defaultdict(list)
+    for one in (one for own in theirs for one in own):
+        opinions[one.note_id].append(one)
+    notes = {note.id: note for note in store.notes.get({note_ids[place] for place in places})}
     hindsight = Hindsight(store.db, store.log)
 
-    def is_given(note_id: int, cell: str, is_edit: bool) -> bool:
-        if not (note := notes.get(note_id)):
+    def is_given(read: Table, place: int) -> bool:
+        if not (note := notes.get(note_ids[place])):
             return False
+        cell = value(read.rows[place], column)
+        cell = usual_spellings(task, [cell]).get(fold(cell), cell)
         try:
-            cannot_tell = reviewing.is_cannot_tell(task, cell)
-            spelt = usual_spellings(task, [cell]).get(fold(cell), cell)
-            answer = None if cannot_tell else reviewing.find_label(task, note.text, spelt)
+            is_open = reviewing.is_cannot_tell(task, cell)
+            answer = None if is_open else task.answer_type.parse(cell, note.text)
         except InputError:
             return False
-        if (note.id, answer) in opinions or note.id in awaited:
-            return (note.id, answer) in opinions
-        return answer in hindsight.given(note.id, from_files=is_edit)
+        asked = opinions[note.id]
+        if any(one.answer_id and Answer.of(one.label) == answer for one in asked):
+            return True
+        is_awaited = not all(one.answer_id for one in asked)
+        return not is_awaited and answer in hindsight.given(note.id, from_files=places[place])
 
-    return sum(
-        id not in notes or not is_given(notes[id], cell, is_edit) for id, cell, is_edit in cells
-    )
+    orders = ("dmy", "mdy")[: 1 + task.answer_type.takes_value]
+    readings = [with_values(table, {column: store.named}, order) for order in orders]
+    return min(sum(not is_given(read, place) for place in places) for read in readings)

@@ -1,7 +1,6 @@
 """Which label each of a file's spellings means, and which spellings are too alike to be new."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 from robust_icl_tui.codebook.task import MAX_LABELS, Label, Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.records import Records
+from robust_icl_tui.store.imports import checksum
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.tasks import change_task, with_aliases
 
@@ -33,6 +33,11 @@ class UnknownLabelsError(InputError):
         self.spellings = spellings
 
 
+def spelt_as_labels(task: Task) -> bool:
+    """Whether its answers are words that a file may spell in its own way, or add to."""
+    return not (task.own_choices or task.answer_type.takes_value)
+
+
 def label_spellings(files: Iterable[Records]) -> Counter[str]:
     """The rows for each label, under the first of the spellings that differ in case or spacing."""
     first: dict[str, str] = {}
@@ -42,7 +47,7 @@ def label_spellings(files: Iterable[Records]) -> Counter[str]:
 
 def usual_spellings(task: Task, spellings: Iterable[str]) -> dict[str, str]:
     """By the folded spelling: `1.0` as the `1` beside it, and `TRUE` as a yes/no task's `yes`."""
-    unknown = [name for name in spellings if task.find(name) is None and not task.own_choices]
+    unknown = [name for name in spellings if task.find(name) is None and spelt_as_labels(task)]
     numbers: dict[Decimal, str] = {}
     known = (name for label in task.labels for name in (label.name, *label.aliases))
     for name in filter(_NUMBER.fullmatch, (*known, *sorted(unknown, key=len))):
@@ -102,12 +107,9 @@ def brought(before: Task, after: Task) -> dict[str, Any]:
     }
 
 
-def checksum(spelling: str) -> int:
-    """The log holds no text, and a wrong column's "labels" may be notes."""
-    return zlib.crc32(fold(spelling).encode())
-
-
 def require_known(task: Task, files: Sequence[Records], advice: str) -> None:
+    if not spelt_as_labels(task):
+        return
     unknown = {name: n for name, n in label_spellings(files).items() if task.find(name) is None}
     for file in files:
         for record in file.records if unknown else ():

@@ -9,13 +9,14 @@ from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import erasure
 from robust_icl_tui.store import imports as imported_rows
 from robust_icl_tui.store.hindsight import imported_reviews
+from robust_icl_tui.store.imports import checksum
 from robust_icl_tui.store.log import Event
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import relabelling, reviewing
 from robust_icl_tui.workflow.agreement.importing import take_back_import
 from robust_icl_tui.workflow.audit import claims
-from robust_icl_tui.workflow.imports.spellings import checksum, listed
+from robust_icl_tui.workflow.imports.spellings import listed
 from robust_icl_tui.workflow.maintenance import erasing
 from robust_icl_tui.workflow.tasks import change_task
 
@@ -47,7 +48,9 @@ class Import:
         if len(self.events) > 1:
             noun = "example answer" if self.of == "examples" else self.of.removesuffix("s")
             return f"{count(self.added, noun)} for {len(self.events)} tasks"
-        return count(self.added, self.of.removesuffix("s"))
+        corrected = self.events[0].data.get("corrected", 0)
+        more = f" and {count(corrected, 'correction')}" * bool(corrected)
+        return count(self.added, self.of.removesuffix("s")) + more
 
 
 @dataclass
@@ -59,6 +62,8 @@ class TakenBack:
     left: int = 0
     """Answers that an audit in force holds, or second opinions that have been settled."""
     notes: int = 0
+    uncorrected: int = 0
+    """Notes that have the patient and the date again that they had before."""
     examples: int = 0
     labels: list[str] = field(default_factory=list)
     """The labels that it had brought, and that went with it."""
@@ -70,6 +75,8 @@ class TakenBack:
         words = f"Took back {what} that {self.original.who} imported."
         if self.restored:
             words += f" Restored {count(self.restored, 'earlier review')}."
+        if self.uncorrected:
+            words += f" Restored the patient and date of {count(self.uncorrected, 'note')}."
         if self.left and self.original.of != "reviews":
             words += f" Left {self.left:,} whose disagreements have been settled."
         elif self.left:
@@ -181,6 +188,7 @@ def _undo_notes(store: Store, taken: TakenBack) -> None:
     if note_ids := imported_rows.remaining(store.db, "notes", _ids(taken.original.events[0])):
         erasing.remove(store, erasure.Rows(note_ids))
     taken.notes = len(note_ids)
+    taken.uncorrected = imported_rows.undo_corrections(store.db, taken.original.number)
 
 
 def _undo_examples(store: Store, taken: TakenBack) -> None:
