@@ -51,13 +51,13 @@ class Hindsight:
 
     def hiding(self, note_id: int) -> tuple[int, Answer]:
         """The event that took a sampled note into the sample, and the prediction that it hid."""
-        [(audit_id, draw, label)] = self._db.rows(
-            "SELECT audit_id, draw, label FROM frozen WHERE note_id = ? AND task_id = ?",
+        [(audit_id, draw, *frozen)] = self._db.rows(
+            "SELECT audit_id, draw, label, value FROM frozen WHERE note_id = ? AND task_id = ?",
             note_id,
             self._task_id,
         )
         return next(
-            (event.id, Answer(label))
+            (event.id, Answer(*frozen))
             for event in self._drawings
             if event.data.get("audit_id", event.id) == audit_id
             and draw < event.data.get("sampled", event.data["size"])

@@ -166,3 +166,19 @@ def test_an_export_of_as_many_tasks_as_may_be_comes_back(run, write):
     [row] = rows_of("o.csv")
     write_csv(Path("o.csv"), row, [(row | {"review_t499": "yes"}).values()])
     assert "1 answer added" in run("add-reviews o.csv")
+
+
+def test_the_workbook_has_the_samples_members_and_their_weights(run, write):
+    write("codebook.csv", "name,question,terms", "fall,Did she fall?,fell", "pain,Any pain?,sore")
+    rows = (f"n{n},{'Fell' if n % 2 else 'Sore'} on day {n}." for n in range(40))
+    write("notes.csv", "id,text", *rows)
+    write("r.csv", "id,review_fall,review_pain", "n0,no,yes")
+    run("init --codebook codebook.csv; add-notes notes.csv; add-reviews r.csv; predict --no-model")
+    run("audit sample.csv --size 13")
+    drawn = [row["id"] for row in rows_of("sample.csv")]
+    write("r.csv", "id,review_fall,review_pain", *(f"{id},no,no" for id in drawn))
+    run("add-reviews r.csv; export o.xlsx")
+    header, *rows = openpyxl.load_workbook("o.xlsx")["Details"].values
+    assert header[-2:] == ("in_sample", "weight")
+    weighted = {row[0]: row[-2:] for row in rows if row[-1]}
+    assert weighted == {"n0": (0, 1)} | dict.fromkeys(drawn, (1, 3))

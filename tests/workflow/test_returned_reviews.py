@@ -1,4 +1,5 @@
 import pytest
+from robust_icl_tui.workflow.set_size import auditing
 
 from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError, ProjectError
@@ -8,7 +9,6 @@ from robust_icl_tui.store import integrity
 from robust_icl_tui.workflow.exports import tables
 from robust_icl_tui.workflow.imports import undoing_imports
 from robust_icl_tui.workflow.imports.importing_reviews import Conflict, add_reviews
-from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 
 BARE = ("id", "review_label")

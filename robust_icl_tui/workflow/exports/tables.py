@@ -21,6 +21,7 @@ from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import reviewers
+from robust_icl_tui.workflow.audit.survey import read_survey
 from robust_icl_tui.workflow.codebook.patients import PatientAnswer, each_patient
 from robust_icl_tui.workflow.codebook.tasks import among
 from robust_icl_tui.workflow.exports import saving, side_columns
@@ -331,7 +332,20 @@ def _sample(
     store: Store, tasks: Sequence[NamedTask], by: By
 ) -> tuple[list[str], dict[int, list[Cell]]]:
     """The columns for the audit's sample, and their cells by each row's first note."""
-    return [], {}
+    audited = (one for one in tasks if store.of_task(one.id).audits.in_force())
+    surveys = {one.name: read_survey(store.of_task(one.id), by) for one in audited}
+    drawn = {name: one for name, one in surveys.items() if one.in_sample.any()}
+    columns = {
+        f"{name}_": (one.in_sample.astype(int).tolist(), one.weights.round(6).tolist())
+        for name, one in drawn.items()
+    }
+    first = next(iter(columns.values()), None)
+    if first and len(drawn) == len(tasks) and all(own == first for own in columns.values()):
+        columns = {"": first}
+    rows = zip(*chain.from_iterable(columns.values()), strict=True)
+    notes = next((one.notes for one in drawn.values()), [])
+    header = [prefix + name for prefix in columns for name in ("in_sample", "weight")]
+    return header, {min(own): list(cells) for own, cells in zip(notes, rows, strict=False)}
 
 
 def _for_redcap(

@@ -191,7 +191,7 @@ def _not_given(
         except InputError:
             return False
         asked = opinions[note.id]
-        if any(one.answer_id and Answer.of(one.label) == answer for one in asked):
+        if any(one.answer_id and one.answer == answer for one in asked):
             return True
         is_awaited = not all(one.answer_id for one in asked)
         return not is_awaited and answer in hindsight.given(note.id, from_files=places[place])

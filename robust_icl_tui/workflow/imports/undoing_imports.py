@@ -13,12 +13,12 @@ from robust_icl_tui.store.imports import checksum
 from robust_icl_tui.store.log import Event
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow import relabelling, reviewing
+from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.agreement.importing import take_back_import
 from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.imports.spellings import listed
 from robust_icl_tui.workflow.maintenance import erasing
-from robust_icl_tui.workflow.tasks import change_task
+from robust_icl_tui.workflow.tasks import change_task, remove_label
 
 _AUDIT_ANSWERS_STAY = (
     "An audit's answers stay while it is in force, as their predictions may have been seen since. "
@@ -236,7 +236,7 @@ def _undo_labels(store: Store, event: Event, taken: TakenBack) -> None:
     brought = set(event.data.get("spellings", ()))
     for name in [name for name in reversed(store.task.names) if checksum(name) in brought]:
         try:
-            relabelling.remove_label(store, name, fewest=0)
+            remove_label(store, name, fewest=0)
             taken.labels.insert(0, name)
         except (InputError, ProjectError):
             taken.kept_labels.insert(0, name)
