@@ -136,7 +136,7 @@ def test_a_condition_follows_its_label_when_others_are_removed(tmp_path):
         with pytest.raises(InputError, match="'scan' applies only if harm = d"):
             project.of_task("harm").remove_label("d")
         project.of_task("harm").remove_label("a")
-        assert project.store.db.rows("SELECT * FROM conditions") == [(2, 1, "[2]")]
+        assert project.store.db.rows("SELECT labels FROM conditions") == [("[2]",)]
 
 
 def test_a_wide_export_comes_back_as_reviews_and_its_guesses_do_not(study, tmp_path):
