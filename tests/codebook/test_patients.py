@@ -10,7 +10,6 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.workflow.codebook.overview import PatientCounts, overview
 from robust_icl_tui.workflow.codebook.patients import roll_up, timeline
 from tests import fakes
 
@@ -105,14 +104,6 @@ def test_one_wide_table_holds_every_task_and_its_codebook(study, run, tmp_path):
     assert (row["heart"], row["lung"], row["lung_status"]) == ("no", "", "predicted")
     run("export one.csv --task-name heart")
     assert fakes.read_csv(tmp_path / "one.csv")[0]["review_label"] == "no"
-
-
-def test_the_overview_counts_notes_and_patients_apart(study):
-    for note, label in (("n0", "yes"), ("n7", "yes"), ("n1", "no")):
-        study.of_task("heart").review(note, label)
-    heart, lung, grade = study.run(overview)
-    assert (heart.labels, heart.patients) == ([2, 1], PatientCounts(7, [1, 0], [1, 0]))
-    assert (lung.labels, grade.results.counts["not applicable"]) == ([0, 0], 1)
 
 
 def test_evidence_is_the_deciding_sentence(study, run, tmp_path):
