@@ -94,9 +94,13 @@ class NoteFilter:
     """A label that a person gave passes any minimum."""
     max_confidence: float | None = None
     flagged: bool = False
+    among: tuple[int, ...] | None = None
+    """Only the notes with these ids."""
 
     def sql(self) -> tuple[str, list[Any]]:
         tests: list[tuple[str, Any]] = []
+        if self.among is not None:
+            tests.append(("id IN (SELECT value FROM json_each(?))", ids(self.among)))
         if self.statuses:
             tests.append(("status IN (SELECT value FROM json_each(?))", json.dumps(self.statuses)))
         if self.label is not None:
