@@ -1,7 +1,7 @@
 """Forms that write a file, and the simplest of them: a backup."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from robust_icl_tui.tui.widgets.dialogs import Confirm, Field, Notice
 from robust_icl_tui.tui.widgets.fields import Row, hint, typed_path
 from robust_icl_tui.tui.widgets.form import Form, Step
 from robust_icl_tui.workflow.browsing import is_encrypted
-from robust_icl_tui.workflow.exporting import check
 from robust_icl_tui.workflow.project import Project
 
 
@@ -27,16 +26,19 @@ class SaveForm(Form[None]):
             raise InputError("Type a name for the file.")
         return typed_path(self._folder, self._file_name.value)
 
-    async def write(self, path: Path, work: Callable[[Project, bool], str]) -> None:
-        """`work` is told whether it may overwrite, and says what it wrote."""
-        self.project.run(check, path)
+    async def write(
+        self, path: Path, work: Callable[[Project, bool], str], remarks: Sequence[str] = ()
+    ) -> None:
+        """`work` is told whether it may overwrite, says what it wrote, and may add to `remarks`."""
+        self.project.check_target(path)
         if exists := os.path.lexists(path):
             words = f"{path} exists. Anything that was typed into it will be lost."
             question = Confirm("Replace the file?", words, "Replace", danger=True)
             if not await self.app.push_screen_wait(question):
                 return
         what = await self.with_project("Writing", self.project, lambda own: work(own, exists))
-        await self.app.push_screen_wait(Notice("Saved", f"Wrote {what} to {path}"))
+        words = "\n\n".join((f"Wrote {what} to {path}", *remarks))
+        await self.app.push_screen_wait(Notice("Saved", words))
         self.dismiss()
 
 
