@@ -2,7 +2,7 @@
 
 import string
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -212,7 +212,12 @@ class ValueType(AnswerType):
 
     @staticmethod
     @abstractmethod
-    def mentions(body: str, note_date: str = "") -> list[Mention]:
+    def convention(bodies: Iterable[str]) -> str:
+        """How these notes write what could be read two ways. Empty if they do not show it."""
+
+    @staticmethod
+    @abstractmethod
+    def mentions(body: str, note_date: str = "", convention: str = "") -> list[Mention]:
         """In the note's order. They are the same for every task of this type."""
 
     @abstractmethod

@@ -2,7 +2,8 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 
 from robust_icl_tui.codebook.answers import STATED, Answer, DateOrder, Mention, ValueType, lowered
@@ -44,7 +45,7 @@ _TIME = re.compile(r"[t ,]+[0-9]{1,2}:[0-9]{2}[-+:.0-9z ]*(?:[ap]m)?")
 _DAYS_AHEAD = 60
 """A date with no year lies before the note's, or at most this long after it."""
 _YEARS_AHEAD = 5
-EITHER_ORDER = {"dmy": "dmy?", "mdy": "mdy?"}
+_EITHER_ORDER = {"dmy": "dmy?", "mdy": "mdy?"}
 """The forms of a date that could have the day or the month first, by how it was read."""
 
 
@@ -100,9 +101,16 @@ class Date(ValueType):
         return self.low[: len(value)] <= value and value[: len(self.high)] <= self.high
 
     @staticmethod
-    def mentions(body: str, note_date: str = "") -> list[Mention]:
+    def convention(bodies: Iterable[str]) -> str:
+        """The order of the day and the month, where nearly all the notes that show one agree."""
+        shown = Counter(one for body in bodies for one in _orders(_written(lowered(body), None)))
+        order, count = max(shown.items(), key=lambda pair: pair[1], default=("", 0))
+        return order if count >= max(3, 0.95 * shown.total()) else ""
+
+    @staticmethod
+    def mentions(body: str, note_date: str = "", convention: str = "") -> list[Mention]:
         text, today = lowered(body), _whole(note_date[:10])
-        found = _in_order(list(_written(text, today)))
+        found = _in_order(list(_written(text, today)), convention)
         return sorted([*found, *_worked_out(text, found, today)], key=lambda one: one.start)
 
     def value_of(self, written: str, unit: str) -> str | None:
@@ -182,7 +190,7 @@ def _readings(match: re.Match[str], today: date | None, last: date | None) -> It
     remarks = ["the day and the month could be swapped"] * is_either
     remarks += [f"its year is that of {'the note' if today else 'the date before'}"] * (not year)
     for form, day in days.items():
-        form = EITHER_ORDER[form] if is_either else form
+        form = _EITHER_ORDER[form] if is_either else form
         yield Mention(
             *match.span(), day.isoformat(), "" if year else "no year", form, "; ".join(remarks)
         )
@@ -204,22 +212,23 @@ def _day(year: int | None, month: int, day: int, near: date | None) -> date | No
     return next((one for one in days if one and (one - near).days <= _DAYS_AHEAD), None)
 
 
-def _in_order(found: list[Mention]) -> list[Mention]:
+def _orders(found: Iterable[Mention]) -> set[str]:
+    return {one.form for one in found if one.form in _EITHER_ORDER and not one.unit}
+
+
+def _in_order(found: list[Mention], convention: str) -> list[Mention]:
     """A note that has 13/04/2021 puts the day first in its other dates too."""
-    shown = {one.form for one in found if one.form in EITHER_ORDER and not one.unit}
+    shown = _orders(found) or {convention} - {""}
     if len(shown) != 1:
         return found
     [order] = shown
     return [
-        settled(one) if one.form == EITHER_ORDER[order] else one
+        one._replace(form=order, remark=one.remark.partition("; ")[2])
+        if one.form == _EITHER_ORDER[order]
+        else one
         for one in found
-        if one.form[:3] not in EITHER_ORDER or one.form.startswith(order)
+        if one.form[:3] not in _EITHER_ORDER or one.form.startswith(order)
     ]
-
-
-def settled(mention: Mention) -> Mention:
-    """A reading of a date whose order is known."""
-    return mention._replace(form=mention.form[:3], remark=mention.remark.partition("; ")[2])
 
 
 def _worked_out(text: str, written: list[Mention], today: date | None) -> Iterator[Mention]:
@@ -242,5 +251,5 @@ def _worked_out(text: str, written: list[Mention], today: date | None) -> Iterat
         for basis in (one for one in before[-2:] if one.start == before[-1].start):
             value = (date.fromisoformat(basis.written) + timedelta(days)).isoformat()
             remark = f"{steps or 'the same day as '}{basis.written}"
-            form = basis.form if basis.form in EITHER_ORDER.values() else "worked out"
+            form = basis.form if basis.form in _EITHER_ORDER.values() else "worked out"
             yield Mention(*match.span(), value, "relative", form, remark, (basis.start, basis.end))

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
@@ -41,6 +42,7 @@ _SUBUNITS = {"foot": ("inch", 12), "stone": ("pound", 14), "pound": ("ounce", 16
 _MILLIMETRES = {"centimeter": 10, "inch": 25.4, "meter": 1000}
 _BODY_HEAT = {"degC": ("degF", 90, 110), "degF": ("degC", 32, 43)}
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?")
+_DECIMAL_MARK = re.compile(r"\s[0-9]{1,3}([.,])[0-9]{1,2}\s")
 _MOST_DIGITS = 15
 
 
@@ -78,7 +80,8 @@ class Number(ValueType):
         is_second = bool(re.search(r"(?i)\b(?:diastolic|examined|removed|sampled)", question))
         self.leanings = {"of": -1.0 + is_second * 2, "part": 0.0 - is_second * 2}
         self.leanings |= {"side": -2, "low": -2, "high": -1.5, "bound": -1.5, "none": -2}
-        self.leanings |= {"word": -0.5, "after dash": -0.5, "minus": -0.5, "sum": -1}
+        self.leanings |= dict.fromkeys(("side", "largest") * bool(self.counted), -4)
+        self.leanings |= {"word": -0.5, "after dash": -0.5, "minus": -0.5, "name": -5}
 
     def describe(self, answer: Answer, text: object = None) -> str:
         if answer.value is None:
@@ -111,8 +114,14 @@ class Number(ValueType):
         )
 
     @staticmethod
-    def mentions(body: str, note_date: str = "") -> list[Mention]:
-        return list(_mentions(body))
+    def convention(bodies: Iterable[str]) -> str:
+        """The decimal mark."""
+        marks = Counter(mark for body in bodies for mark in _DECIMAL_MARK.findall(body))
+        return "," if marks[","] > marks["."] else "."
+
+    @staticmethod
+    def mentions(body: str, note_date: str = "", convention: str = "") -> list[Mention]:
+        return list(_mentions(body, convention or "."))
 
     def value_of(self, written: str, unit: str) -> str | None:
         if unit == "none" and not self.counted:
@@ -135,6 +144,8 @@ class Number(ValueType):
         if meant and self._unit:
             factor, _ = units.conversion(meant, self._unit, self._measure) or (1, 0)
             found[f"in {meant}"] = 0.0 if 0.005 < factor < 200 else -2.0
+            if not units.conversion(meant, self._unit, None) and "equivalent" not in meant:
+                found["by its molar mass"] = -1.0
             found["own unit" if meant == self._unit else "other unit"] = (
                 3.0 if meant == self._unit else 2.0
             )
@@ -165,14 +176,12 @@ class Number(ValueType):
         text = lowered(written).replace("−", "-")
         if bare := _typed(text.removesuffix(lowered(self.unit)).strip(), decimal_mark):
             return bare
-        found = [one for one in _mentions(written) if one.unit != "none"]
+        found = [one for one in _mentions(written, decimal_mark) if one.unit != "none"]
         rest = text[found[0].end :].strip(" .") if found else ""
         is_own = bool(rest) and lowered(self.unit).rstrip("s") == rest.rstrip("s")
         if len(found) != 1 or found[0].start or found[0].form == "bound" or (rest and not is_own):
             raise InputError(f"That is not one plain number. Give {self.hint}.")
         amount, unit = found[0].written, found[0].unit.removeprefix(units.LONE_LETTER)
-        if digits := re.fullmatch(r"([-0-9.,]+)\D*", text):
-            amount = _typed(digits[1], decimal_mark) or amount
         if (unit and not self.unit) or (value := self._converted(amount, unit)) is None:
             raise InputError(f"That unit cannot be turned into this task's. Give {self.hint}.")
         return value
@@ -221,12 +230,12 @@ class _Found(NamedTuple):
     form: str
 
 
-def _mentions(body: str) -> Iterator[Mention]:
+def _mentions(body: str, decimal_mark: str) -> Iterator[Mention]:
     """Numbers that are joined, as in "3 x 2 cm", share their place in the note and a unit."""
     text = lowered(body)
     chain: list[_Found] = []
     join = ""
-    for one in sorted([*_in_digits(text, body), *_in_words(text)]):
+    for one in sorted([*_in_digits(text, body, decimal_mark), *_in_words(text)]):
         if chain and one.start < chain[-1].end:
             continue
         between = text[chain[-1].end : one.start] if chain else ""
@@ -250,7 +259,7 @@ def _join(between: str) -> str:
     return next((name for name, one in _JOINS.items() if one.fullmatch(between)), "")
 
 
-def _in_digits(text: str, body: str) -> Iterator[_Found]:
+def _in_digits(text: str, body: str, decimal_mark: str) -> Iterator[_Found]:
     for match in _IN_DIGITS.finditer(text):
         (start, end), digits = match.span(), match[0]
         before, earlier = text[start - 1 : start], text[max(start - 2, 0) : max(start - 1, 0)]
@@ -258,7 +267,7 @@ def _in_digits(text: str, body: str) -> Iterator[_Found]:
             continue
         if before == "." and not earlier.isalnum():
             start, digits = start - 1, "." + digits
-        if not (amount := _amount(digits)):
+        if not (amount := _amount(digits, decimal_mark)):
             continue
         unit, end = _unit_after(text, end)
         if unit == "millimeter" and body[end - 2 : end] == "mM":
@@ -268,9 +277,9 @@ def _in_digits(text: str, body: str) -> Iterator[_Found]:
 
 
 @lru_cache(65536)
-def _amount(digits: str) -> str | None:
+def _amount(digits: str, decimal_mark: str) -> str | None:
     whole = digits.removesuffix("1/2").removesuffix("½").strip()
-    amount = _typed(whole, ".")
+    amount = _typed(whole, decimal_mark)
     return f"{amount}.5" if whole != digits and amount and "." not in amount else amount
 
 
@@ -338,6 +347,8 @@ def _of_chain(chain: Sequence[_Found], join: str, text: str) -> Iterator[Mention
             yield Mention(one.start - 1, one.end, _canonical(f"-{one.amount}"), unit, "minus")
             if sign[-1] != "−" and start > 1:  # it may be a dash
                 yield Mention(one.start - 1, one.end, one.amount, unit, "after dash")
+        elif not previous and before.endswith(("#", "# ", "number ")):
+            yield Mention(one.start, one.end, one.amount, unit, "name")
         elif not previous and one.form != "none" and (bound := _BOUND.search(before[-14:])):
             remark = "only a limit is given"
             yield Mention(start - len(bound[0]), one.end, one.amount, unit, "bound", remark)

@@ -34,7 +34,7 @@ _SPELLINGS = {  # Pint's name, and a pattern in lower case. The first that fits 
     "pound": "lbs?|pounds?",
     "ounce": "oz|ounces?",
     "stone": r"stones?(?= \d| ?$)|st(?= \d\d? ?lb)",
-    "millimole": "mmoll?|millimoles?",
+    "millimole": "mmol|millimoles?",
     "micromole": rf"{_MICRO}mol(?:es?)?",
     "nanomole": "nmol",
     "picomole": "pmol",
@@ -72,7 +72,8 @@ _DEFINITIONS = (
 )
 _ATOM = rf"(?:{'|'.join(_SPELLINGS.values())})(?![a-wyz]|x[a-z])"
 _PER = r"\s?/\s?| per "
-PATTERN = rf"(?:{_ATOM}|(?=(?:{_PER}){_ATOM}))(?:(?:{_PER}){_ATOM}|/[a-z]+)*"
+_INVERSE = rf"[·.* ]({_ATOM}) ?(?:[-−–]1|⁻¹)(?![0-9])"
+PATTERN = rf"(?:{_ATOM}|(?=(?:{_PER}){_ATOM}))(?:(?:{_PER}){_ATOM}|{_INVERSE}|/[a-z]+)*"
 """A unit, in lower case."""
 LONE_LETTER = "?"
 """Before a unit whose letter may mean something else, as in "65 F"."""
@@ -88,10 +89,10 @@ class Measure(NamedTuple):
 
 
 _MEASURES = (
-    Measure("sodium|na", "sodium na", 22.99, 1),
+    Measure("sodium|na", "sodium na hyponatremia", 22.99, 1),
     Measure("potassium", "potassium k", 39.098, 1),
     Measure("chloride", "chloride cl", 35.45, 1),
-    Measure("bicarbonate|hco3", "bicarbonate bicarb hco", 61.017, 1),
+    Measure("bicarbonate|hco3", "bicarbonate hco tco dioxide", 61.017, 1),
     Measure("anion gap|base excess", "", None, 1),
     Measure("calcium", "calcium ca", 40.078, 2),
     Measure("magnesium", "magnesium mg", 24.305, 2),
@@ -122,6 +123,15 @@ _MEASURES = (
     Measure("weighs?|weight", "weight wt bw"),
     Measure("tall|height", "tall height ht"),
     Measure("old|age", "old age aged"),
+    Measure(
+        "onset|beg[ai]n|start(?:ed)?", "onset began started developed experienced noticed since"
+    ),
+    Measure("given|administered|received?", "given administered received dose"),
+    Measure("admi(?:tted|ssion)", "admitted admission presented hospitalized"),
+    Measure("discharged?", "discharged"),
+    Measure("died?|death", "died death expired deceased"),
+    Measure("born|birth", "born birth dob"),
+    Measure("surgery|operation|operated", "surgery operation underwent procedure"),
     Measure("size|dimension|diameter", "size dimension diameter measures"),
 )
 
@@ -130,17 +140,24 @@ def measures(question: str) -> list[Measure]:
     return [one for one in _MEASURES if re.search(rf"(?i)\b(?:{one.names})\b", question)]
 
 
+def every_measure() -> list[str]:
+    return [one.words for one in _MEASURES]
+
+
 @lru_cache(4096)
 def named(spelling: str) -> str:
     """A match of `PATTERN` in one spelling, such as `milligram/deciliter`."""
-    if re.fullmatch("y/o", spelling):
+    if spelling == "y/o":
         return "year"
+    if spelling == "mm/l":
+        return "millimole/liter"
+    spelling = re.sub(_INVERSE, r"/\1", spelling)
     names = [
         next((name for name, one in _SPELLINGS.items() if re.fullmatch(one, part)), None)
         or _WITHOUT_WHAT_FOLLOWS.get(part.rstrip("s"), f"'{part}")
         for part in re.split(_PER, spelling)
     ]
-    return LONE_LETTER * (spelling in tuple("cdfhlmsu")) + "/".join(names)
+    return LONE_LETTER * (spelling in ("c", "f", "m")) + "/".join(names)
 
 
 _WITHOUT_WHAT_FOLLOWS = dict.fromkeys(("", "beat", "breath", "cell"), "count") | {

@@ -22,6 +22,7 @@ class Example:
     dropped: bool
     value: str | None = None
     verified_value: str | None = None
+    text_id: int = 0
 
     @property
     def answer(self) -> Answer:
@@ -115,14 +116,14 @@ class Examples:
         """In the order asked for."""
         rows = self._db.rows(
             "SELECT e.id, source_id, e.key, content, label, verified, dropped, l.value, "
-            "verified_value FROM json_each(?) j "
+            "verified_value, text_id FROM json_each(?) j "
             f"CROSS JOIN {self._labelled} JOIN texts t ON t.id = text_id "
             "WHERE e.id = j.value ORDER BY j.key",
             ids(example_ids),
         )
         return [
-            Example(id, source_id, key, Text.from_json(text), label, verified, bool(out), *values)
-            for id, source_id, key, text, label, verified, out, *values in rows
+            Example(id, source_id, key, Text.from_json(text), label, verified, bool(out), *rest)
+            for id, source_id, key, text, label, verified, out, *rest in rows
         ]
 
     def arrays(self) -> ExampleArrays:

@@ -21,7 +21,7 @@ def _counts_agree(store: Store) -> bool:
     arms = {s.id: (s.pulls, s.rewarded, s.reward) for s in store.sources.all() if s.pulls}
     replayed = replay_arms(store.log)
     # The log holds no value, so it cannot say which of the votes for one were right.
-    known = 2 if store.task.answer_set.takes_value else 3
+    known = 2 if store.task.answer_type.takes_value else 3
     return {id: one[:known] for id, one in arms.items()} == {
         id: one[:known] for id, one in replayed.items()
     }

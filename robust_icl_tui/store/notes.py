@@ -236,6 +236,14 @@ class Notes:
         rows = self._db.rows("SELECT id, date, extra FROM notes ORDER BY id")
         return [(id, date, json.loads(extra)) for id, date, extra in rows]
 
+    def dated_texts(self, note_ids: Iterable[int]) -> list[tuple[int, int, str]]:
+        """Each note's id, its text's, and its day, in the order asked for."""
+        return self._db.rows(
+            "SELECT n.id, text_id, substr(date, 1, 10) "
+            "FROM json_each(?) j CROSS JOIN notes n ON n.id = j.value ORDER BY j.key",
+            ids(note_ids),
+        )
+
     def has_patients(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM notes WHERE patient > '' LIMIT 1"))
 

@@ -169,7 +169,7 @@ class Reviews:
     def _settle_values(self, review: Review) -> None:
         """A vote for another value earns nothing, though its label is right."""
         wordings = Wordings(self._db, self._log.task_id)
-        matches = wordings.get(wordings.latest_id()).answer_set.matches
+        matches = wordings.get(wordings.latest_id()).answer_type.matches
         own = f"note_id = {review.note_id:d} AND {self._own}"
         votes = self._db.rows(f"SELECT position, label, value FROM votes WHERE {own}")
         self._db.many(

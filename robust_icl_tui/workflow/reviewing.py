@@ -31,8 +31,8 @@ class ConflictError(ProjectError):
 
 def describe_answer(task: Task, text: Text, answer: Answer | int | None) -> str:
     if known := as_answer(answer):
-        return task.answer_set.describe(known, text)
-    return f"{'value' if task.answer_set.takes_value else 'label'} not known"
+        return task.answer_type.describe(known, text)
+    return f"{'value' if task.answer_type.takes_value else 'label'} not known"
 
 
 def review(
@@ -57,7 +57,7 @@ def _after_rejection(task: Task, note: Note) -> tuple[Answer | None, list[float]
     """The one answer that is left, or else each label's chance of being the true one."""
     if note.suggestion is None:
         raise InputError("This note has no suggestion to call wrong. Give its answer.")
-    if task.answer_set.takes_value:
+    if task.answer_type.takes_value:
         return None, None
     if len(task.answers(note.text)) == 2:
         return Answer(1 - note.suggestion), None
@@ -70,7 +70,7 @@ def require_unchanged(
 ) -> Note:
     """The note as it now stands, if `answer` may be given to it as it was shown."""
     if given := as_answer(answer):
-        store.task.answer_set.check(given, note.text)
+        store.task.answer_type.check(given, note.text)
     if not (current := store.notes.get([note.id])):
         raise InputError("This note has been erased.")
     if not replace and current[0].reviewer is not None and _shown(current[0]) != _shown(note):
@@ -161,8 +161,8 @@ def find_answer(
         if note.hidden or (note.status == "reviewed" and note.review_label is None):
             return None
         raise InputError("'cannot tell' is an answer in an audit only")
-    return task.answer_set.parse(spelling, note.text, date_order, decimal_mark)
+    return task.answer_type.parse(spelling, note.text, date_order, decimal_mark)
 
 
 def find_label(task: Task, text: Text, spelling: str) -> int:
-    return task.answer_set.parse(spelling, text).label
+    return task.answer_type.parse(spelling, text).label

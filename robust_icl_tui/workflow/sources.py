@@ -1,6 +1,7 @@
 """What the user sees of the sources, and may do about them and their examples."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -62,6 +63,11 @@ class Suspect:
     doubt: float | None
     """The chance that its source's label is wrong. None before a fit, and once it is dropped."""
     likely: int | None
+    likely_value: str | None = None
+
+    @property
+    def likely_answer(self) -> Answer | None:
+        return Answer.of(self.likely, self.likely_value)
 
 
 @dataclass(frozen=True)
@@ -146,7 +152,22 @@ def suspects(
         for id, doubt, likely in store.sources.doubts(source_id)
     }
     ranked = list(dict.fromkeys((*doubts, *store.examples.of_source(source_id))))[skip:][:limit]
-    return [Suspect(one, *doubts.get(one.id, (None, None))) for one in store.examples.get(ranked)]
+    found = [Suspect(one, *doubts.get(one.id, (None, None))) for one in store.examples.get(ranked)]
+    return list(_with_values(store, found)) if store.task.answer_type.takes_value else found
+
+
+def _with_values(store: Store, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
+    """A doubted example's likely value is the best that its text offers."""
+    from robust_icl_tui.prediction.values import DatedText, value_model
+
+    texts = [DatedText(one.example.text_id) for one in suspects]
+    for one, read in zip(suspects, value_model(store).read(store, texts), strict=True):
+        if one.doubt is None:
+            yield one
+            continue
+        likely = read.candidates[0].answer if one.doubt > 0.5 else one.example.answer
+        likely = one.example.verified_answer or likely
+        yield replace(one, likely=likely.label, likely_value=likely.value)
 
 
 def judge_example(
@@ -158,7 +179,7 @@ def judge_example(
     with store.write():
         for example in store.examples.get([example_id]):
             if answer:
-                store.task.answer_set.check(answer, example.text)
+                store.task.answer_type.check(answer, example.text)
             store.examples.judge(example_id, answer, drop)
             store.log.append("example", example_id=example_id, label=label, dropped=drop)
             before, now = (one or example.answer for one in (example.verified_answer, answer))
@@ -177,9 +198,9 @@ def write_report_card(
     rows = []
     for suspect in suspects(store, source_id):
         example = suspect.example
-        labels = (example.label, suspect.likely, example.verified)
+        answers = (example.answer, suspect.likely_answer, example.verified_answer)
         given, likely, verified = (
-            None if i is None else task.answers(example.text)[i] for i in labels
+            one and (one.value or task.answer_type.describe(one, example.text)) for one in answers
         )
         doubt = None if suspect.doubt is None else round(suspect.doubt, 3)
         row = [example.key, given, likely, doubt, example_verdict(example), verified]

@@ -1,0 +1,1 @@
+"""Choosing a number or a date among a note's mentions, learned from reviewed values alone."""
