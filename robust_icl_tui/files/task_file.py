@@ -18,7 +18,9 @@ from robust_icl_tui.files.codebook_table import TICK_ALL, owner_of_plain_terms, 
 from robust_icl_tui.files.decoding import read_text
 
 _LARGEST = 1_000_000
-_DEEPEST = 100
+_DEEP_KEY = re.compile(
+    r"""(?m)(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){100}"""
+)
 _Keys = Mapping[str, tuple[type | tuple[type, ...], str]]
 _TEXT = (str, "text in quotes")
 _SWITCH = (bool, "true or false")
@@ -69,7 +71,7 @@ def _document(path: Path) -> Iterator[dict[str, Any]]:
     if len(text) > _LARGEST:
         raise InputError(f"{path} is too large for a codebook. Check that it is the right file.")
     try:
-        if re.search(rf"(?m)^[ \t\[]*+(?:[\w\"' -]++\.){{{_DEEPEST}}}", text):
+        if _DEEP_KEY.search(text):
             raise RecursionError  # which a dotted key of that depth would take minutes to reach
         yield tomllib.loads(text)
     except RecursionError:

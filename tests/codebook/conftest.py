@@ -35,8 +35,8 @@ def run(tmp_path, monkeypatch, engine):
     (tmp_path / "models/fake.gguf").write_bytes(b"GGUF\3\0\0\0" + bytes(64))
     monkeypatch.setattr(models, "start_engine", lambda *_: engine)
 
-    def running(line, code=0):
-        result = CliRunner().invoke(cli, line, catch_exceptions=False)
+    def running(line, code=0, typed=None):
+        result = CliRunner().invoke(cli, line, typed, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 

@@ -2,6 +2,7 @@ import pytest
 
 from robust_icl_tui.codebook.named_task import Condition
 from robust_icl_tui.errors import InputError
+from robust_icl_tui.files import codebook_table
 from robust_icl_tui.files.codebook_file import read_codebook
 from tests import fakes
 
@@ -55,6 +56,58 @@ def test_terms_with_no_label_say_where_to_look(tmp_path):
     [side] = read(tmp_path, rows).tasks
     assert side.task.terms == ("lobe", "Site:")
     assert [label.terms for label in side.task.labels] == [(), ("dextro",)]
+
+
+def test_numbers_and_dates_are_the_same_in_a_table_in_toml_and_written_back(tmp_path):
+    table = read(
+        tmp_path,
+        "name,question,type,unit,min,max,tolerance,terms,check,roll_up\n"
+        "size,Size?,Number,mm,0,250.5,5%,size|greatest,size > 0; size != 7,highest\n"
+        "onset,Onset?,date,,2020-01-01,,2,,,first\n",
+    )
+    toml = read(
+        tmp_path,
+        """[[tasks]]\nname = "size"\nquestion = "Size?"\ntype = "number"\nunit = "mm"\nmin = 0
+        max = 250.5\ntolerance = "5%"\nterms = ["size", "greatest"]\nroll_up = "highest"
+        check = ["size > 0", "size != 7"]
+        [[tasks]]\nname = "onset"\nquestion = "Onset?"\ntype = "date"\nmin = 2020-01-01
+        tolerance = 2\nroll_up = "first\"""",
+        "codebook.toml",
+    )
+    written = fakes.write_csv(tmp_path / "back.csv", *codebook_table.rows(table.tasks))
+    assert table == toml == read_codebook(written)
+    assert [one.task.answer_type.takes_value for one in table.tasks] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("Comments?,text,,", "There is no type 'text'"),
+        ("Age,,,", "or the type number"),
+        ("Date of surgery,,,", "or the type date"),
+        ("Where is the tumour?,,,", "does not read as a yes/no question"),
+        ("Size?,number,small|large,", "A number has no labels"),
+        ("Is it large?,,,mm", "Only a number or a date has a unit"),
+    ],
+)
+def test_nothing_becomes_yes_or_no_in_silence(tmp_path, row, cause):
+    with pytest.raises(InputError, match=f"line 2.*{cause}"):
+        read(tmp_path, f"name,question,type,labels,unit\na,{row}\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a = " + "[" * 5_000,
+        "a = " + "{a = " * 5_000,
+        "a." * 100_000 + "a = 1",
+        "x = {" + "a." * 99_000 + "a = 1}",
+    ],
+    ids=range(4),
+)
+def test_deeply_nested_toml_is_refused(tmp_path, text):
+    with pytest.raises(InputError, match="nested too deeply"):
+        read(tmp_path, text, "codebook.toml")
 
 
 def test_a_redcap_dictionary_gives_its_fixed_answers_and_names_the_rest(tmp_path):

@@ -77,6 +77,60 @@ def test_the_same_codebook_changes_nothing_and_a_whole_one_gives_the_order(study
     assert names(study) == "grade lung heart"
 
 
+def test_a_script_must_say_whether_a_new_wording_asks_the_same(study, run):
+    study.of_task("lung").review("n1", "yes")
+    assert "--reword" in run("task --task-name lung --question 'Is it the chest?'", 1).stderr
+    assert study.of_task("lung").task.question == "Is it about the lungs?"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("new.csv", "name,question,labels\ngrade,How bad is the heart?,severe|mild\n"),
+        (
+            "new.toml",
+            "[[tasks]]\nname='grade'\nquestion='How bad is the heart?'\nlabels=['severe','mild']",
+        ),
+    ],
+)
+def test_a_reloaded_codebook_keeps_what_it_does_not_mention(study, run, tmp_path, name, text):
+    grade = study.of_task("grade")
+    grade.edit_task(roll_up="any", terms="valve", check="if lung = no then grade = mild")
+    grade.review("n0", "mild")
+    grade.review("n7", "severe")
+    before = grade.named_task
+    (tmp_path / name).write_text(text)
+    assert study.change_codebook(tmp_path / name).changed == ["grade"]
+    assert (grade.named_task.rules, grade.task.terms) == (before.rules, ("valve",))
+    run("export out.csv --by patient")
+    assert fakes.read_csv(tmp_path / "out.csv")[0]["grade"] == "severe"
+    study.change_codebook(tmp_path / "codebook.csv")
+    assert (grade.named_task.roll_up, grade.task.terms, grade.task.order) == ("latest", (), ())
+
+
+def test_a_type_or_a_unit_changes_only_while_there_are_no_answers(study, run):
+    run("predict --task-name lung")
+    run("task --task-name lung --question 'How large is it?' --type number --unit mm --max 90")
+    lung = study.of_task("lung")
+    assert (lung.task.terms[0], lung.named_task.roll_up) == ("cough", "latest")
+    assert lung.note("n0").suggestion is None
+    lung.review("n0", "2 cm")
+    assert "has answers in mm" in run("task --task-name lung --unit cm", 1).stderr
+    assert "of the type number" in run("task --task-name lung --type date", 1).stderr
+    run("task --task-name lung --tolerance 5%")
+    assert (lung.note("n0").review_value, lung.task.tolerance) == ("20", "5%")
+
+
+def test_a_number_is_asked_for_on_the_command_line(run):
+    run("init --question 'What does she weigh?' --type number --unit kg --min 1")
+    assert "from 1 (kg)" in run("task").stdout
+    run("task --new-question --task-name nodes --question 'How many nodes were examined?'")
+    run("task --new-question --task-name seen --question 'When was she seen?' --type date")
+    assert "the type number" in run("task --new-question --question 'How old is she?'", 1).stderr
+    with Project("study.db") as project:
+        assert [one.task.type for one in project.codebook] == ["number", "number", "date"]
+
+
 def test_a_group_moves_and_retires_as_one(tmp_path):
     book = [yes_no("a", "A?"), *(tick_box("g", "Which?", one) for one in "xy"), yes_no("b", "B?")]
     with Project.create(tmp_path / "p.db", codebook=book) as project:

@@ -10,7 +10,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.workflow.codebook.patients import roll_up, timeline
+from robust_icl_tui.workflow.codebook.patients import roll_up
 from tests import fakes
 
 
@@ -38,7 +38,7 @@ def test_notes_roll_up(blank, rule, written, expected):
         label = None if letter == "?" else int(letter.lower() != "y")
         note = replace(blank, id=-at, date=f"2024-01-0{at + 1}", suggestion=label)
         notes.append(replace(note, status=statuses.get(letter, "predicted"), review_label=label))
-    label, status, note = roll_up(yes_no("a", "A?", roll_up=rule), notes[::-1])
+    label, status, note, _ = roll_up(yes_no("a", "A?", roll_up=rule), notes[::-1])
     assert (label, status, note and -note.id) == expected
 
 
@@ -48,7 +48,7 @@ def test_one_abnormal_report_decides_a_patient(blank, first_asked):
     one = replace(one, task=replace(one.task, question="Is the report normal?"))
     normal = replace(blank, id=1, status="reviewed", review_label=one.task.find("yes"))
     abnormal = replace(blank, id=2, status="predicted", suggestion=one.task.find("no"))
-    assert roll_up(one, [normal, abnormal]) == (one.task.find("no"), "predicted", abnormal)
+    assert roll_up(one, [normal, abnormal]) == (one.task.find("no"), "predicted", abnormal, False)
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_patient_has_a_timeline_and_a_row(study, run, tmp_path):
     more = [("old", "stent", "P0", "2023-05-01"), ("P1", "cough", "", ""), ("x", "itch", "", "")]
     study.add_notes(fakes.write_csv(tmp_path / "more.csv", ("id", "text", "patient", "date"), more))
     study.of_task("heart").review("n7", "yes")
-    found = study.run(timeline, study.note("n14").id)
+    found = study.timeline(study.note("n14").id)
     assert [one.note.key for one in found.sheets] == ["old", "n0", "n7", "n14"]
     assert found.answers[1].note.key == "n7"
     assert "9 patients" in run("export out.csv --by patient").stdout
@@ -84,7 +84,7 @@ def test_one_wide_table_holds_every_task_and_its_codebook(study, run, tmp_path):
     study.predict()
     study.of_task("heart").review("n0", "no")
     run("export out.xlsx")
-    first, second = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    _, first, second = openpyxl.load_workbook(tmp_path / "out.xlsx")
     row = dict(zip(*list(first.values)[:2], strict=True))
     assert list(row)[:6] == [
         "id",

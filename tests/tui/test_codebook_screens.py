@@ -3,10 +3,12 @@ from textual.events import Paste
 
 from robust_icl_tui import Project
 from robust_icl_tui.codebook.named_task import Condition, yes_no
+from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.tui.codebook.screen import CodebookScreen
+from robust_icl_tui.tui.patient.screen import PatientScreen
 from robust_icl_tui.tui.project.export import ExportScreen
 from tests import fakes
 from tests.tui.test_welcome import add, path  # noqa: F401
@@ -36,7 +38,9 @@ async def test_a_codebook_is_typed_and_read_in_the_set_up(drive, path):  # noqa:
         await ui.sees("☐ Skin rash")
         await ui.press("down", "enter")
         await ui.click_on("more.toml")
-        await ui.sees("A fall?")
+        await ui.sees("Which answer is the finding?")
+        await ui.press("enter", "down", "enter")
+        await ui.sees("A fall?  yes|no")
         await ui.press("end", "u", "enter")
         await ui.sees("Column name")
         await ui.press("tab", "tab", "tab")
@@ -54,6 +58,7 @@ async def test_a_codebook_is_typed_and_read_in_the_set_up(drive, path):  # noqa:
         await ui.until(lambda: hasattr(ui.app, "project"))
         fall, cough, rash = ui.app.project.codebook
     assert (fall.name, rash.name, rash.rules.group) == ("fall", "skin_rash", "findings")
+    assert fall.task.states_positive and fall.task.positive == 0
     assert rash.task.question == "Does the note show skin rash?"
     assert [one.task.labels[0].terms for one in (cough, rash)] == [
         ("cough", "wheeze"),
@@ -67,7 +72,9 @@ async def test_the_codebook_of_a_project_in_use_is_changed(drive, study):
         await ui.press("enter")
         await ui.sees("Asked of")
         await paste(ui, "How bad is it?", "tab")
-        await paste(ui, "mild\nsevere", "tab", "tab", "tab", "enter", "down", "enter", "ctrl+n")
+        await paste(
+            ui, "mild\nsevere", "tab", "tab", "tab", "enter", "down", "down", "enter", "ctrl+n"
+        )
         await ui.sees("if heart = yes · How bad is it?")
         await ui.press("down", "down", "down", "x")
         await ui.sees("needs that task")
@@ -79,12 +86,39 @@ async def test_the_codebook_of_a_project_in_use_is_changed(drive, study):
         await ui.click_on("Name and rules")
         await ui.sees("By patient")
         await paste(ui, "cardiac", "ctrl+n")
-        await ui.sees("cardiac · by patient: any")
+        await ui.sees("cardiac · a patient is yes if any note is yes")
         await ui.press("escape", "down", "x")
         await ui.sees("Retired · Is there a cough?")
     cardiac, bad = study.codebook
     assert (cardiac.name, bad.rules.only_if) == ("cardiac", Condition("cardiac", ("yes",)))
     assert study.of_task("lung").note("n1").review_label == 0
+
+
+async def test_a_number_is_proposed_from_its_question_and_takes_a_range_and_a_check(drive, study):
+    async with drive(study, lambda: CodebookScreen(study)) as ui:
+        await ui.press("enter")
+        await ui.sees("Asked of")
+        await paste(ui, "How large is the valve (mm)?")
+        await ui.sees("Tolerance")
+        await ui.press("tab", "tab", "tab", "x", "ctrl+n")
+        await ui.sees("The minimum must be a number")
+        await ui.press("backspace", "1", *["tab"] * 6)
+        await paste(ui, "if heart = no then large_valve_mm < 30", "ctrl+n")
+        await ui.sees("number (mm)")
+    size = study.codebook[-1]
+    assert (size.task.type, size.task.unit, size.task.min) == ("number", "mm", "1")
+    assert list(map(str, size.rules.checks)) == ["if heart = no then large_valve_mm < 30"]
+
+
+async def test_the_patient_view_asks_for_a_doubtful_finding_and_states_the_rule(drive, study):
+    clear = study.add_task(Task("Is the margin clear?"), "clear")
+    clear.review("n0", "yes")
+    clear.review("n7", "no")
+    async with drive(study, lambda: PatientScreen(clear.note("n0"), clear.named_task.id)) as ui:
+        await ui.sees("Which answer is the finding?")
+        await ui.press("down", "down", "enter")
+        await ui.sees("Confirmed. The rule: a patient is no if any note is no.")
+    assert clear.task.positive == 1
 
 
 async def test_the_export_is_by_patient_with_evidence(drive, study, tmp_path):

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 from textual import on
+from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import Input, Select
 
@@ -62,6 +64,7 @@ class QuestionFields(Vertical):
     """A question and its answers. The type follows the question until the user chooses one."""
 
     DEFAULT_CSS = "QuestionFields { height: auto; }"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "onward", "Next field")]
 
     def __init__(self, old: Task | None, example: str, no_labels: str) -> None:
         self._question = Field(old.question if old else "", example)
@@ -90,6 +93,17 @@ class QuestionFields(Vertical):
     @property
     def labels(self) -> list[str]:
         return self._labels.values if self._type.chosen == "labels" else []
+
+    def action_onward(self) -> None:
+        """From the question straight to its labels, where a pasted list would otherwise be lost."""
+        if self._question.has_focus and self._listed.display:
+            self.screen.set_focus(self._labels)
+        else:
+            self.screen.focus_next()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.action_onward()
 
     @on(Input.Changed)
     def _propose(self, event: Input.Changed) -> None:
@@ -135,7 +149,7 @@ class RuleFields(Vertical):
         self._test_row = Row("", self._test, spaced=False)
         self._test_row.display = not is_offered
         checks = "; ".join(map(str, rules.checks))
-        self._check = Field(checks, "Optional. As positive <= examined, or: if a = no then b = 0")
+        self._check = Field(checks, "Optional. As a <= b, or: if a = no then b = 0")
         self._first_roll_up = old.roll_up if old else ""
         self._roll_up = Dropdown(_roll_ups(old), self._first_roll_up)
         self._first_positive = _positive(old.task) if old else ""

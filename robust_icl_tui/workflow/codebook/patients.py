@@ -22,6 +22,8 @@ class PatientAnswer(NamedTuple):
     """`reviewed` only if neither an unreviewed note nor an unknown date could change it."""
     note: Note | None
     """The note that decided."""
+    unordered: bool = False
+    """Its notes differ, and their dates do not tell which decides."""
 
     @property
     def answer(self) -> Answer | None:
@@ -43,19 +45,15 @@ def roll_up(task: NamedTask, notes: Sequence[Note], *, accepted: bool = False) -
 
     `accepted` says that a claim about the task's patients is in force.
     """
-    if not (notes := _applying(notes)):
+    notes = sorted((one for one in notes if one.status != "not applicable"), key=lambda one: one.id)
+    if not notes:
         return PatientAnswer(None, "not applicable", None)
     found = rules.roll_up(task, list(map(_entry, notes)))
     if found.answer is None or found.at is None:
         return PatientAnswer(None, "pending", None)
     unread: PatientStatus = "accepted" if accepted and not found.unordered else "predicted"
     status = "reviewed" if found.settled else unread
-    return PatientAnswer(found.answer.label, status, notes[found.at])
-
-
-def is_unordered(task: NamedTask, notes: Sequence[Note]) -> bool:
-    """Whether the notes differ, and their dates do not tell which decides. Their import does."""
-    return rules.roll_up(task, [_entry(one) for one in _applying(notes)]).unordered
+    return PatientAnswer(found.answer.label, status, notes[found.at], found.unordered)
 
 
 def timeline(
@@ -73,7 +71,7 @@ def timeline(
     answers = {}
     for rows in zip(*(one.rows for one in sheets), strict=True):
         task, notes = rows[0].task, [replace(row.note, provisional=False) for row in rows]
-        is_known = not rules.in_doubt([task], by_patient=True)
+        is_known = len(notes) == 1 or not rules.in_doubt([task], by_patient=True)
         rolled = roll_up(task, notes, accepted=store.of_task(task.id).audits.accepts_patients())
         answers[task.id] = rolled if is_known else PatientAnswer(None, "pending", None)
     return Timeline(sheets[0].note.patient, sheets, answers)
@@ -97,10 +95,6 @@ def each_patient(
             answers.append([roll_up(task, own, accepted=accepted[task.id]) for own in each])
         for at, (patient, _) in enumerate(block):
             yield patient, [own[at] for own in answers]
-
-
-def _applying(notes: Sequence[Note]) -> list[Note]:
-    return sorted((one for one in notes if one.status != "not applicable"), key=lambda one: one.id)
 
 
 def _entry(note: Note) -> rules.Entry:

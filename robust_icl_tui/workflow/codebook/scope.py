@@ -179,9 +179,11 @@ class TaskScope:
         with self.store.read():
             return checks.broken(self.store.db)
 
-    def timeline(self, note_id: int) -> patients.Timeline | None:
-        """Of this note's patient, for the tasks in view. None if the note has been erased."""
-        return patients.timeline(self.store, note_id, self.task_ids)
+    def timeline(
+        self, note_id: int, task_ids: Sequence[int] | None = None
+    ) -> patients.Timeline | None:
+        """Of this note's patient, for these tasks or all. None if the note has been erased."""
+        return patients.timeline(self.store, note_id, task_ids)
 
     def follow_codebook(self) -> None:
         """Internal: unless a task was named, have the first one in view."""
