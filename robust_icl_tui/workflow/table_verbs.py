@@ -102,10 +102,6 @@ class TableVerbs(TaskScope):
 
         saving.check(self.store, Path(path), force=True)
 
-    @property
-    def has_patients(self) -> bool:
-        return self.store.notes.has_patients()
-
 
 def export_options(
     *,

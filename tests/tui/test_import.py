@@ -5,7 +5,6 @@ from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.tui.importing.screen import ImportScreen
 from robust_icl_tui.tui.importing.undo import UndoImportScreen
 from robust_icl_tui.tui.project.task import LabelScreen
-from robust_icl_tui.workflow.codebook import editing
 from tests.fakes import write_csv
 
 
@@ -151,7 +150,7 @@ async def test_more_text_moves_no_field_and_a_repeated_id_is_asked_about(drive, 
 
 
 async def test_a_file_for_several_tasks_asks_about_each_that_needs_it(drive, empty, tmp_path):
-    empty.run(editing.add_tasks, [yes_no("fall", "Fell?"), yes_no("pain", "Pain?")])
+    empty.change_codebook([yes_no("fall", "Fell?"), yes_no("pain", "Pain?")])
     write_csv(tmp_path / "a.csv", ("text", "fall", "pain"), [("x", "1", "yess"), ("y", "", "no")])
     async with importing(drive, empty, "examples") as ui:
         await pick(ui, "a.csv")

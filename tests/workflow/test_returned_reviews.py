@@ -1,5 +1,4 @@
 import pytest
-from robust_icl_tui.workflow.set_size import auditing
 
 from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError, ProjectError
@@ -141,8 +140,8 @@ def sampled(project, tmp_path):
 
 
 def blind(project):
-    answers = project.store.audits.answers(auditing.latest(project.store).id)
-    return sum(given[0].blind for given in answers.values())
+    audits = project.store.audits
+    return sum(is_blind for is_blind, _ in audits.first_answers(audits.in_force().id).values())
 
 
 @pytest.mark.parametrize(
@@ -168,7 +167,7 @@ def test_audit_answers_in_a_file_that_hid_predictions_are_blind(project, sampled
 
 def test_an_export_discloses_the_notes_that_a_later_extension_samples(project, tmp_path):
     project.predict(strategy="ucb")
-    auditing.audit(project.store, size=5)
+    project.audit(tmp_path / "first.csv", size=5)
     project.export(tmp_path / "during.csv")
     project.audit(tmp_path / "sample.csv", size=8)
     answers = {row["id"]: "Skin" for row in fakes.read_csv(tmp_path / "sample.csv")}

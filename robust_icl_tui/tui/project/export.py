@@ -90,7 +90,7 @@ class ExportScreen(SaveForm):
             Row("File name", self._file, spaced=False),
             Row("Format", self._format),
             Row("Which notes", self._preset, spaced=False),
-            *[Row("A row for", self._by, spaced=False)] * project.has_patients,
+            *[Row("A row for", self._by, spaced=False)] * project.has_patients(),
             Row("Status", Vertical(*self._ticks.values()), spaced=False),
             Row("Confidence", self._confidence),
             Row("Note text", self._text, spaced=False),

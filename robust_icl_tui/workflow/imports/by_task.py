@@ -15,12 +15,11 @@ from robust_icl_tui.files.table import fault
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.imports.accounts import Imported, begin_account
 from robust_icl_tui.workflow.imports.answer_cells import beside
-from robust_icl_tui.workflow.imports.answer_columns import AnswerColumns, options_beside
+from robust_icl_tui.workflow.imports.answer_columns import AnswerColumns, Ticks, options_beside
 from robust_icl_tui.workflow.imports.ids import with_note_ids
 from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews, checked
 from robust_icl_tui.workflow.imports.returned_files import refuse_data_sheet
 from robust_icl_tui.workflow.imports.spellings import listed, quoted
-from robust_icl_tui.workflow.imports.ticks import Ticks
 
 Account = TypeVar("Account", bound=Imported)
 
