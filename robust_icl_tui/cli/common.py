@@ -49,7 +49,6 @@ class Session:
 
     def open(self) -> "Project":
         """The project, closed when the command ends. Only commands that run a model change it."""
-        from robust_icl_tui.workflow.maintenance import the_file
         from robust_icl_tui.workflow.project import Project
 
         opened = partial(Project, self.project, hardware=self.hardware, task_name=self.task_name)
@@ -63,7 +62,7 @@ class Session:
         context = click.get_current_context()
         context.with_resource(project)
         context.call_on_close(lambda: _tell_lapses(project))
-        for warning in project.run(the_file.warnings):
+        for warning in project.warnings:
             say(f"Warning: {warning}")
         return project
 
