@@ -4,8 +4,8 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +17,7 @@ from robust_icl_tui.cli.output import say as say
 from robust_icl_tui.cli.output import show as show
 from robust_icl_tui.cli.output import show_json as show_json
 from robust_icl_tui.cli.output import show_table as show_table
+from robust_icl_tui.codebook.roll_up import PositiveUnknown
 from robust_icl_tui.errors import PassphraseError, ProjectError
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.words import count
@@ -40,6 +41,8 @@ class Session:
     gpu_layers: int | None = None
     threads: int | None = None
     cache_memory: int | None = None
+    passphrase: str | None = field(default=None, repr=False)
+    """As typed, so that it is asked for once."""
 
     @property
     def hardware(self) -> "Hardware":
@@ -53,12 +56,14 @@ class Session:
 
         opened = partial(Project, self.project, hardware=self.hardware, task_name=self.task_name)
         try:
-            project = opened()
+            project = opened(passphrase=self.passphrase)
         except PassphraseError:
             if not sys.stdin.isatty():
                 raise
-            passphrase = click.prompt(f"Passphrase of {self.project}", hide_input=True, err=True)
-            project = opened(passphrase=passphrase)
+            self.passphrase = click.prompt(
+                f"Passphrase of {self.project}", hide_input=True, err=True
+            )
+            project = opened(passphrase=self.passphrase)
         context = click.get_current_context()
         context.with_resource(project)
         context.call_on_close(lambda: _tell_lapses(project))
@@ -130,7 +135,25 @@ force_option = click.option("--force", is_flag=True, help="Overwrite the file if
 
 def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
     """A command that takes --project, --model and --task-name, and gets the Session first."""
-    return lambda function: click.command(name)(project_options(pass_session(function)))
+    return lambda function: click.command(name)(project_options(pass_session(_asking(function))))
+
+
+def _asking(function: Callable[..., Any]) -> Callable[..., Any]:
+    """At a terminal, a command that needs a task's positive label asks for it and starts again."""
+
+    @wraps(function)
+    def run(session: Session, **options: Any) -> Any:
+        try:
+            return function(session, **options)
+        except PositiveUnknown as unknown:
+            from robust_icl_tui.cli.task import ask_positive
+
+            if not is_interactive():
+                raise
+            ask_positive(session.open(), unknown.tasks)
+        return run(session, **options)
+
+    return run
 
 
 def each_task(project: "Project") -> Iterator["Project"]:

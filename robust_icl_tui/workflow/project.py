@@ -13,7 +13,7 @@ from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow import models, relabelling, reviewers, reviewing, sources, tasks
+from robust_icl_tui.workflow import models, reviewers, reviewing, sources, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
@@ -100,29 +100,6 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, TableV
     def close(self) -> None:
         self._stop_engine()
         self.store.close()
-
-    @property
-    def task(self) -> Task:
-        return self.store.task
-
-    def change_task(self, task: Task, *, new_question: bool = False) -> None:
-        """Reword the task or add labels. Old labels are matched by their names and aliases.
-
-        With `new_question` it asks something else, and is added beside the task that has answers.
-        """
-        store = self.one_task().store
-        with store.write():
-            if new_question:
-                tasks.ask_another_question(store, task)
-            else:
-                tasks.change_task(store, tasks.align(store.task, task))
-
-    def remove_label(self, name: str) -> None:
-        """Only one that no review or example uses."""
-        relabelling.remove_label(self.one_task().store, name)
-
-    def merge_labels(self, name: str, into: str) -> None:
-        relabelling.merge_labels(self.one_task().store, name, into)
 
     def add_examples(self, *paths: PathLike, **options: Any) -> list["Imported"]:
         """The options are those of `add-examples`, such as `source`, `merge` and `text_column`."""

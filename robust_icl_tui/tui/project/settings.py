@@ -10,7 +10,7 @@ from robust_icl_tui.tui.project.change import ChangeForm
 from robust_icl_tui.tui.project.models import ModelList
 from robust_icl_tui.tui.widgets.fields import Dropdown, Row, hint
 from robust_icl_tui.tui.widgets.form import Step
-from robust_icl_tui.workflow.changing import configure_all, outdate_predictions
+from robust_icl_tui.workflow.changing import outdate_predictions
 from robust_icl_tui.workflow.lookups import RANGES, STRATEGIES
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.recommending import workload
@@ -82,4 +82,4 @@ class SettingsScreen(ChangeForm):
                 field.focus()
                 raise InputError(f"{_NUMBERS[name][0]} must be from {least} to {most:,}.")
             changes[name] = int(field.value)
-        await self.save(partial(configure_all, **changes))
+        await self.save(partial(Project.configure, **changes))
