@@ -58,13 +58,15 @@ def test_notes_rank_by_their_doubt_over_the_unreviewed_tasks(study):
 def test_sortings_leave_a_gap_between_them(study, monkeypatch):
     app = Mock(project=study)
     notes = queue.ReviewQueue(app, Mock())
-    assert [notes.refill(), notes.refill()] == [True, False]
+    assert notes.sort_if_due()
+    notes.refill()
+    assert not notes.sort_if_due()
     job, then = app.fetch.call_args.args
     monkeypatch.setattr(queue, "time", Mock(thread_time=iter([0, 1]).__next__, monotonic=lambda: 9))
     then(job(study))
-    assert not notes.refill()
+    assert not notes.sort_if_due()
     queue.time.monotonic = lambda: 14
-    assert notes.refill()
+    assert notes.sort_if_due()
 
 
 def test_a_refit_stands_still_for_a_key_and_holds_no_lock(study, engine, monkeypatch):
