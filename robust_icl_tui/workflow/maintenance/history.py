@@ -160,6 +160,9 @@ class _Wording:
         return _PLAINLY.get(event.kind, event.kind.capitalize())
 
     def _goal(self, data: dict[str, Any]) -> str:
+        if not data["level"]:
+            budget = data["budget"]
+            return f"a budget of {budget:,}" if budget else f"a blind sample of {data['size']:,}"
         sought = (
             "error" if data["label"] is None else f"sensitivity for {self._labels[data['label']]}"
         )
