@@ -17,6 +17,7 @@ from robust_icl_tui.cli import (
     privacy,
     project,
     sources,
+    summary,
 )
 from robust_icl_tui.cli.common import Session, hardware_options, project_options, say
 from robust_icl_tui.cli.signals import exit_on_signals
@@ -63,7 +64,8 @@ def cli(context: click.Context) -> None:
         app.open_app(context.ensure_object(Session))
 
 
-for _group in (app, project, imports, predict, sources, audit, agreement, models, privacy, bench):
+_GROUPS = (app, project, imports, predict, sources, audit, summary, agreement, models, privacy)
+for _group in (*_GROUPS, bench):
     for _command in _group.COMMANDS:
         cli.add_command(_command)
 

@@ -19,6 +19,7 @@ from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
 from robust_icl_tui.workflow.codebook import editing, sheet, totals
 from robust_icl_tui.workflow.maintenance.verbs import MaintenanceVerbs
+from robust_icl_tui.workflow.summary.verbs import SummaryVerbs
 from robust_icl_tui.workflow.table_verbs import TableVerbs
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
@@ -32,7 +33,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, TableVerbs):
+class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, SummaryVerbs, TableVerbs):
     """One project file, open for one thread. Every failure is a `RobustIclError`."""
 
     def __init__(
