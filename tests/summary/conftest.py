@@ -46,7 +46,7 @@ class Study:
 
     def spend(self, budget, **options):
         sheet = self.folder / "next.csv"
-        while not self.project.finish(sheet, budget=budget, force=True, **options).done:
+        while not self.project.finish(sheet, budget=budget, use_model=False, **options).done:
             self.read(row["id"] for row in fakes.read_csv(sheet))
 
     def share(self, task, label, ids=None):

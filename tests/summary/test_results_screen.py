@@ -3,10 +3,11 @@ import numpy as np
 
 from robust_icl_tui.tui.results import figures
 from robust_icl_tui.tui.results.screen import ResultsScreen
-from tests.tui.conftest import drive as drive
+from tests.store.helpers import SMALL
+from tests.tui.conftest import drive  # noqa: F401
 
 
-async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study):
+async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study):  # noqa: F811
     project = study.project
     study.spend(80)
     async with drive(project, lambda: ResultsScreen(project), size=(100, 60)) as ui:
@@ -27,8 +28,8 @@ async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study
     assert saved.paragraphs[0].text == "Table 1. 120 patients, by ward"
 
 
-async def test_with_no_sample_accuracy_is_said_to_be_unknown(drive, project):
-    project.predict(use_model=False)
+async def test_with_no_sample_accuracy_is_said_to_be_unknown(drive, project):  # noqa: F811
+    project.predict(**SMALL)
     async with drive(project, lambda: ResultsScreen(project), size=(80, 50)) as ui:
         await ui.sees("Not known yet")
         assert "should not be quoted" in " ".join(ui.text.replace("│", "").split())

@@ -12,6 +12,7 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.audit.metrics import Estimate
 from robust_icl_tui.workflow.summary.messages import RAW, in_words, printed
 from tests import fakes
+from tests.store.helpers import SMALL
 
 
 def figures(project, **options):
@@ -39,7 +40,7 @@ def test_a_table_that_was_all_read_is_exact(study):
     assert found["weight", "mean", None]["mean"] == pytest.approx(np.mean(weights(study)))
     assert found["weight", "median", None]["estimate"] == np.median(weights(study))
     assert found["weight", "not stated", None]["count"] == 30
-    assert found["onset", "lower quartile", None]["estimate"] == "2022-04-30"
+    assert found["onset", "lower quartile", None]["estimate"] == "2022-05-01"  # day 119.5
     assert ("onset", "mean", None) not in found
     assert RAW not in repr(printed(study.project.summary()))
 
@@ -47,7 +48,7 @@ def test_a_table_that_was_all_read_is_exact(study):
 def test_suggestions_are_raw_until_a_sample_corrects_them(study):
     study.read(list(study.truth)[:20])
     assert figures(study.project)["cough", "no answer", None]["count"] == 220
-    study.project.predict(use_model=False)
+    study.project.predict(**SMALL)
     raw = figures(study.project)["cough", "yes", None]
     assert (raw["basis"], raw["estimate"], raw["low"]) == ("raw", None, None)
     table = printed(study.project.summary())
