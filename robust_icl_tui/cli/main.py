@@ -11,6 +11,7 @@ from robust_icl_tui.cli import (
     app,
     audit,
     bench,
+    export,
     imports,
     models,
     predict,
@@ -64,8 +65,8 @@ def cli(context: click.Context) -> None:
         app.open_app(context.ensure_object(Session))
 
 
-_GROUPS = (app, project, imports, predict, sources, audit, summary, agreement, models, privacy)
-for _group in (*_GROUPS, bench):
+_GROUPS = (app, project, imports, predict, export, sources, audit, summary, agreement, models)
+for _group in (*_GROUPS, privacy, bench):
     for _command in _group.COMMANDS:
         cli.add_command(_command)
 

@@ -11,9 +11,13 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine, Hardware
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
-from robust_icl_tui.store.notes import STATUSES, Note, NoteFilter, Status
+from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
+<<<<<<< ours
 from robust_icl_tui.workflow import models, reviewers, reviewing, sources, tasks
+=======
+from robust_icl_tui.workflow import models, relabelling, reviewing, sources, tasks
+>>>>>>> theirs
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
@@ -24,9 +28,6 @@ from robust_icl_tui.workflow.table_verbs import TableVerbs
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.prediction.predicting import Predicted
-    from robust_icl_tui.workflow.imports.accounts import Imported
-    from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews
-    from robust_icl_tui.workflow.imports.undoing_imports import TakenBack
 
 PathLike = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -102,6 +103,7 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
         self._stop_engine()
         self.store.close()
 
+<<<<<<< ours
     def add_examples(self, *paths: PathLike, **options: Any) -> list["Imported"]:
         """The options are those of `add-examples`, such as `source`, `merge` and `text_column`."""
         from robust_icl_tui.workflow.imports import adding
@@ -129,6 +131,30 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
         from robust_icl_tui.workflow.imports.undoing_imports import undo_import
 
         return undo_import(self.store, number, force=force)
+=======
+    @property
+    def task(self) -> Task:
+        return self.store.task
+
+    def change_task(self, task: Task, *, new_question: bool = False) -> None:
+        """Reword the task or add labels. Old labels are matched by their names and aliases.
+
+        With `new_question` it asks something else, and is added beside the task that has answers.
+        """
+        store = self.one_task().store
+        with store.write():
+            if new_question:
+                tasks.ask_another_question(store, task)
+            else:
+                tasks.change_task(store, tasks.align(store.task, task))
+
+    def remove_label(self, name: str) -> None:
+        """Only one that no review or example uses."""
+        relabelling.remove_label(self.one_task().store, name)
+
+    def merge_labels(self, name: str, into: str) -> None:
+        relabelling.merge_labels(self.one_task().store, name, into)
+>>>>>>> theirs
 
     def predict(
         self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
@@ -183,24 +209,6 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
     def status(self) -> dict[str, int]:
         """With several tasks, each count but `notes` is summed over them."""
         return totals.status(self.store, self.task_ids)
-
-    def export(
-        self,
-        path: PathLike,
-        *,
-        with_text: bool = False,
-        statuses: Sequence[Status] = (),
-        min_confidence: float | None = None,
-        **options: Any,
-    ) -> int:
-        """`options` are `by="patient"`, `with_evidence`, `redcap` and `force`."""
-        from robust_icl_tui.workflow.exporting import export
-
-        if isinstance(statuses, str) or set(statuses) - set(STATUSES):
-            raise InputError(f"statuses must be a list of: {', '.join(STATUSES)}.")
-        wanted = NoteFilter(statuses=tuple(statuses), min_confidence=min_confidence)
-        options |= {"task_ids": self.task_ids, "with_text": with_text}
-        return export(self.store, Path(path), wanted, **options)
 
     def run(
         self,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from robust_icl_tui import words
 from robust_icl_tui.store import history
+from robust_icl_tui.store.imports import checksum
 from robust_icl_tui.store.log import Event
 from robust_icl_tui.store.store import Store
 
@@ -57,14 +58,9 @@ def entries(
 
 
 def export(store: Store, path: Path, *, force: bool = False) -> int:
-    from robust_icl_tui.files.writing import named_last, write_table
-    from robust_icl_tui.workflow.exporting import refuse_project
+    from robust_icl_tui.workflow.exports.saving import save_table
 
-    refuse_project(store, path)
-    with named_last():
-        written = write_table(path, Entry._fields, entries(store), force=force)
-        store.log.append("export", of="history", rows=written, with_text=False)
-    return written
+    return save_table(store, path, Entry._fields, entries(store), of="history", force=force)
 
 
 def counted(**nouns: int) -> str:
@@ -81,6 +77,7 @@ class _Wording:
 
         self._labels = store.task.answer_set.symbols  # a note's own choices are part of its text
         self._notes = history.note_keys(store.db, named("note_id"))
+        self._columns = {checksum(name): name for name in store.state.get("columns", [])}
         self._sources = store.sources.names()
         self._examples = {
             example.id: f"example {example.key} of {self._sources[example.source_id]}"
@@ -93,7 +90,8 @@ class _Wording:
             case "import":
                 return (
                     f"Imported {data['of']}: {data['read']:,} read, {data['added']:,} added, "
-                    f"{data['refused']:,} refused"
+                    + f"{data.get('corrected', 0):,} corrected, " * ("corrected" in data)
+                    + f"{data['refused']:,} refused"
                 )
             case "undo-import":
                 added = words.count(data["added"], data["of"].removesuffix("s"))
@@ -127,7 +125,9 @@ class _Wording:
             case "export":
                 rows = f": {counted(row=data['rows'])}" if data.get("rows") else ""
                 text = "with" if data.get("with_text") else "without"
-                return f"Exported the {data['of']}{rows}, {text} text"
+                carried = [self._columns.get(one, "(erased)") for one in data.get("columns", ())]
+                others = f", and with the columns {', '.join(carried)}" * bool(carried)
+                return f"Exported the {data['of']}{rows}, {text} text{others}"
             case "erase":
                 sizes = {noun: len(data[f"{noun}_ids"]) for noun in ("source", "note", "example")}
                 return f"Erased {counted(**sizes)}"
