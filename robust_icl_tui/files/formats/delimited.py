@@ -9,6 +9,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from robust_icl_tui.codebook.task import name_key
 from robust_icl_tui.files.formats import grid
 from robust_icl_tui.files.formats.grid import (
     Header,
@@ -79,6 +80,13 @@ def _find_layout(
     openings = {s: opening(_parse(path, text, s, strict=False)) for s in separators}
     # Under a wrong separator every line is one cell, and a title could pass for the header.
     skipped = {line for lines in openings.values() for line in titles(lines, expected)}
+    # But the header itself is one cell under the `|` that a codebook puts between its labels.
+    skipped -= {
+        line
+        for lines in openings.values()
+        for line, cells in lines
+        if len(expected.intersection(map(name_key, cells))) > 1
+    }
     layouts = [
         (separator, header)
         for separator, lines in openings.items()
