@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_icl_tui.method.arrays import Floats, Ints
+from robust_icl_tui.prediction import values
 from robust_icl_tui.prediction.learning import Learned, learn_voters
 from robust_icl_tui.prediction.project_corpus import project_corpus
 from robust_icl_tui.prediction.scoring import Scoring
@@ -41,6 +42,14 @@ def refresh(scoring: Scoring, *, embed: bool = True, final: bool = False) -> Sug
     if len(task.answer_set.classes) < 2 or not len(note_ids):
         store.task_state.set(_FRESH, stamp)
         return Suggested(stamp[0], note_ids[:0], np.zeros((0, 0)))
+    if task.answer_type.takes_value:
+        tell, chances = scoring.telling("Suggesting"), []
+        for start in range(0, len(note_ids), _STORED_AT_ONCE):
+            tell(start, len(note_ids))
+            block = note_ids[start : start + _STORED_AT_ONCE].tolist()
+            chances.append(values.store_suggestions(store, block, final=final))
+        store.task_state.set(_FRESH, stamp)
+        return Suggested(stamp[0], note_ids, np.concatenate(chances))
     voters = learn_voters(scoring, settings.seed, embed=embed)
     held = np.isin(text_ids, voters.texts.text_ids)  # one may have been erased meanwhile
     note_ids, text_ids = note_ids[held], text_ids[held]
