@@ -103,7 +103,7 @@ class FittedVoters:
 
     def probabilities(self, text_ids: Iterable[int]) -> Floats:
         scores = self.ensemble.voters.opinions(self.texts.rows(text_ids)).scores
-        return self.ensemble.weighing.probabilities(scores)
+        return self.ensemble.probabilities(scores)
 
     def answers(self, text_ids: Iterable[int]) -> list[Answer]:
         return self.read(text_ids, 0).answers
@@ -119,7 +119,7 @@ class FittedVoters:
         voters, wanted = self.ensemble.voters, list(text_ids)
         rows = self.texts.rows(wanted)
         opinions = voters.opinions(rows)
-        probabilities = self.ensemble.weighing.probabilities(opinions.scores)
+        probabilities = self.ensemble.probabilities(opinions.scores)
         labels, names = probabilities.argmax(axis=1), voters.names
         each = self.ensemble.own_labels(opinions.scores).T.tolist()
         answers = [
@@ -148,7 +148,10 @@ class FittedVoters:
         if mentions:
             for row, witness in enumerate(mentions.witnesses(rows, labels).tolist()):
                 if (place := witness[0]) >= 0:
-                    quotes[row] = evidence.quote(corpus, mentions.question, witness)
+                    is_step = mentions.found.levels[labels[row]] is not None
+                    quotes[row] = evidence.quote(
+                        corpus, mentions.question, witness, widen=not is_step
+                    )
                     others = [own for own in places[row].tolist() if own != place]
                     places[row] = [place, *others][: places.shape[1]]
         return quotes

@@ -75,6 +75,7 @@ class Contexts:
         for name, rules in cues.SCOPES.items():
             for rule in rules:
                 self._apply(Context[name], rule)
+        self._read_known()
         self._read_languages()
         doubts = Context.POSSIBLE, Context.PERHAPS_DENIED, Context.DENIED, Context.UNSETTLED
         for bits in self._before, self._after:
@@ -123,15 +124,17 @@ class Contexts:
         signs, leads, is_yes = signs[~options], leads[~options], is_yes[~options]
         self._breaks = np.unique(np.concatenate([self._breaks, every, signs + ~leads]))
         affirmed = []
-        for context, (starts, _) in answers.items():
+        for context, (starts, ends) in answers.items():
             reached = self._back(starts, self._breaks, _ANY_LENGTH)
             if context == "STATED":
-                affirmed.append(reached[reached >= 0])
+                affirmed.append(reached)
             else:
                 self._after[reached] |= 1 << Context[context]
+                self._before[ranges(starts + 1, ends - starts - 1)] |= 1 << Context[context]
         commas = self._with(cues.COMMA)
         self._before[self._ahead(signs[leads & ~is_yes] + 1, commas, 6)] |= 1 << Context.DENIED
-        self._after[self._back(signs[~leads & ~is_yes], commas, 3)] |= 1 << Context.DENIED
+        pauses = self._with((",|(",))
+        self._after[self._back(signs[~leads & ~is_yes], pauses, 3)] |= 1 << Context.DENIED
         affirmed.append(self._ahead(signs[leads & is_yes] + 1, commas, 2))
         return np.concatenate(affirmed)
 
@@ -177,6 +180,12 @@ class Contexts:
         sure = np.where(unsure, comma, stops)
         self._before[ranges(ends, sure - ends)] |= 1 << Context.DENIED
         self._before[ranges(sure, stops - sure)] |= 1 << Context.PERHAPS_DENIED
+
+    def _read_known(self) -> None:
+        known = self._ahead(self._find(cues.KNOWN, taken=True)[1], self._with(cues.LIST_ITEM), 3)
+        denials = np.uint16(1 << Context.DENIED | 1 << Context.PERHAPS_DENIED)
+        known = known[self._before[known] & denials > 0]
+        self._before[known] = self._before[known] & ~denials | 1 << Context.UNSETTLED
 
     def _read_languages(self) -> None:
         """A sentence in another language may hold a cue that is not listed."""

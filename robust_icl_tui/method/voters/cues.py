@@ -54,6 +54,7 @@ _YEAR = r"~(?:19|20)\d\ds?"
 
 COMMA = (",",)
 JOINS_LIST = ("or|nor|and",)
+LIST_ITEM = (",|or|nor|and|of",)
 _AND_OR_COMMA = (",|and",)
 _PHRASE_END = (",|and|with|for|after|because|due|since|on|in|to|by|so|:",)
 
@@ -63,6 +64,9 @@ NO_CUE = (
     f"no|without <significant> <interval> <{_CHANGE}>",
     "no <clear|obvious|known> <cause|explanation|source|reason>",
     "no <cause|explanation|source|reason>",
+    f"{_NOT} <help|helped|helping|relieve|ease|eased|affect|explain|improve|control|controlled>",
+    f"{_NOT} <able|ready|willing|want|wish> <to> <quit|stop>",
+    f"{_NOT} <been> <able> <to> <quit|stop>",
     "not otherwise specified",
     "no special|specific type",
     "without difficulty|complication|complications|incident|delay|contrast|warning",
@@ -101,6 +105,8 @@ NEW_STATEMENT = (
     f"<!{_NOT}|no|been|be|being|or|nor|to|longer|ever|previously> admitted|presents|presented|"
     "presenting|complains|complaining|endorses|admits|developed|diagnosed|continues|takes|started",
     f",|and <{_HAVE}|reports|now|he|she|patient|pt|is|was|still|only|just|then|remains|shows>",
+    ",|and <says|states|notes|describes|feels|needs|requires>",
+    r", <~\w{3,}(?:ed|ing)> <a|an|the|his|her>",
     f", <and|with> <{_OWN}|an>",
     ", <a|an|the|his|her|on|with|so|using|taking|does>",
     ",|and <mild|moderate|severe|small|persistent|stable|ongoing|known|likely|probable|marked>",
@@ -113,7 +119,7 @@ NEW_STATEMENT = (
 """These end a denial, and most other scopes."""
 
 DENIES_LIST = (
-    "no <!longer>",
+    "no <!longer|$>",
     "without|neither|nor|denies|denied|deny|denying|nil|zero",
     "negative|neg for",
     "negatives :",
@@ -127,6 +133,11 @@ DENIES_LIST = (
     "geen|zonder",
     "pas|absence|ausencia de|d",
 )
+KNOWN = (
+    "<!evidence|sign|signs|recurrence|return|any|none|absence|free|negative|history|symptoms> "
+    "of|from|during|about|for the|his|her|their|this|known",
+)
+"""What follows is taken for granted, even within a denial: "no injury from the fall"."""
 
 OPTIONS = ("yes", "y", "present", "positive", "no", "n", "absent", "negative", "none", "unknown")
 YES_OPTIONS = OPTIONS[:4]
@@ -157,6 +168,7 @@ ANSWERS = {
 }
 
 _BACK = (",|with|:|which|who|(",)
+_VERB_DENIED = ("not|t|never <!$>",)
 SCOPES = {
     "POSSIBLE": (
         Scope(
@@ -212,7 +224,7 @@ SCOPES = {
             backward=True,
         ),
         Scope(("negative|neg <!for>", "free <!of|from|air|fluid|t4|t3>"), words=1, backward=True),
-        Scope(("not|t|never <!$>",), (*NEW_STATEMENT, *_AND_OR_COMMA), words=10),
+        Scope(_VERB_DENIED, (*NEW_STATEMENT, *_AND_OR_COMMA), words=6),
         Scope(
             ("instead of", "rather than", "ruled out", "declined|declines|refused|refuses"),
             _PHRASE_END,
@@ -221,6 +233,7 @@ SCOPES = {
         Scope(("<$|,> absent|negative",), _PHRASE_END, words=2),
     ),
     "PERHAPS_DENIED": (
+        Scope(_VERB_DENIED, (*NEW_STATEMENT, *_AND_OR_COMMA), words=12),
         Scope(("unlikely|doubtful <!to>", "less likely <$|,>"), _BACK, backward=True),
         Scope(
             ("unlikely", "<!no|without> doubt", "low suspicion|probability"), NEW_STATEMENT, words=6
@@ -232,6 +245,8 @@ SCOPES = {
                 KIN,
                 "family history|hx|member|members",
                 "fh|fhx",
+                f"<{KIN}> who <!{_TELLS}>",
+                f"<{KIN}> <,> who <!{_TELLS}>",
                 "exposed|exposure to",
                 "contact|contacts with",
                 "another|other patient|patients|resident|residents",
@@ -271,6 +286,7 @@ SCOPES = {
                 "in the event",
                 "<!a|the|phone|on|of|his|her> call|return|seek <!of|from|visit>",
                 "come back",
+                "instructed|told|advised|asked|encouraged to report|notify|contact|attend|go|ring",
                 "watch|monitor|monitored|monitoring|observe|observed|look|alert for|out",
                 "warned|warn|cautioned|educated|education|counseled|counselled|leaflet",
                 "risk|risks|chance of|for|include|including|includes",
@@ -282,7 +298,7 @@ SCOPES = {
                 "may|can|could|might cause|develop|experience|lead|include",
                 "would",
             ),
-            ("follow <up>", "because|given|since", "due <to>", f"for|of <{_OWN}> <!$>"),
+            ("follow <up>", "because|given|since", "due <to>", "for|of <his|her|their>"),
         ),
         Scope(
             (
@@ -314,6 +330,7 @@ SCOPES = {
                 "quit|stopped|discontinued|discontinue|ceased|former|formerly|ex|resolved|"
                 "childhood|withheld|held|holding",
                 "used to",
+                "previously on|took|taking|smoked|used|drank",
                 "no longer",
                 "gave|given up",
                 "resolution|removal|discontinuation of",

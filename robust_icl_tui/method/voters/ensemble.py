@@ -30,6 +30,8 @@ SHIFT_DEVIATION = 0.3
 ANCHORS, _MOST_ANCHORS, _ANCHORS_A_REVIEW = 2, 200, 10
 _FAR_BELOW = -0.2
 _NOISY = 0.8
+LEAN, _COMMON = 1.2, 0.4
+"""In logits, for a finding that is nowhere; and the share at which it is no longer rare."""
 _LEAST_SHARE_OF_GAIN = 0.2
 _LEAST_GAIN, _GAIN_A_TEXT = 4.0, 0.03
 """In nats, over the label mix."""
@@ -42,6 +44,20 @@ class Ensemble:
     weighing: Weighing
     mix: Floats
     """The label mix that it finds in the notes."""
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """For notes. One that is in doubt leans to a rare finding, which would else never be given.
+
+        The lean fades as a note grows sure, so a sure answer is as right as it says.
+        """
+        chances, mentions = self.weighing.probabilities(scores), self.voters.features.mentions
+        finding = mentions.question.finding if mentions else None
+        if finding is None or not mentions or not mentions.question.subject:
+            return chances
+        rarity = np.clip(1 - self.mix[finding] / _COMMON, 0, 1)
+        own = chances[:, finding].copy()
+        chances[:, finding] *= np.exp(LEAN * rarity * (4 * own * (1 - own)) ** 2)
+        return normalized(chances)
 
     def own_labels(self, scores: Floats) -> Ints:
         """(voters, texts) What each voter would answer alone."""

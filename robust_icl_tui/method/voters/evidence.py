@@ -48,7 +48,7 @@ def span_of(corpus: Corpus, place: int, start: int, end: int) -> Span:
     )
 
 
-def quote(corpus: Corpus, question: Question, witness: list[int]) -> Quote:
+def quote(corpus: Corpus, question: Question, witness: list[int], *, widen: bool) -> Quote:
     """A mention, from its place, start, end and context, widened to its cue and its phrase."""
     place, start, end, context = witness
     tokens, sentence = corpus.tokens, corpus.places[place]
@@ -58,12 +58,12 @@ def quote(corpus: Corpus, question: Question, witness: list[int]) -> Quote:
     if context != Context.STATED:
         before, after = corpus.contexts.to_cues(start, end, Context(context), _TO_A_CUE)
         low, high = max(low - before, 0), min(high + after, len(words))
-    inner_low, inner_high = low, high
+    lowest, highest = max(low - _BEFORE * widen, 0), min(high + _AFTER * widen, len(words))
     stops = _PAUSES | {TICKED, UNTICKED}
-    while low > max(inner_low - _BEFORE, 0) and words[low - 1] not in stops:
+    while low > lowest and words[low - 1] not in stops:
         low -= 1
     low -= low > 0 and words[low - 1] in (TICKED, UNTICKED)
-    while high < min(inner_high + _AFTER, len(words)) and words[high] not in stops:
+    while high < highest and words[high] not in stops:
         high += 1
     while low < start - first and words[low] in _LOOSE_ENDS:
         low += 1
@@ -84,6 +84,4 @@ def reason(corpus: Corpus, question: Question, start: int, context: Context) -> 
             at = min(kin, key=lambda own: abs(first + own - start))
             whose = words[at - 1] if at and words[at - 1] in ("his", "her", "their") else "the"
             return f"about {whose} {words[at]}"
-    if context in _REASONS and not question.credits[Context.STATED] > COUNTS:
-        return _REASONS[context] if context >= Context.PERHAPS_DENIED else "not what is asked"
     return _REASONS.get(context, "not what is asked")

@@ -98,7 +98,7 @@ INVOLVED = (
     r"positive|involved|involv(?:es|ing)|involvement|compromised|infiltrated|affected"
     r"|(?:micro|macro)?metasta\w+|\+"
 )
-REACHES = r"extend\w*|present|reach\w+|invad\w+|infiltrat\w+|identified|seen|focally|" + TUMOR
+REACHES = r"exten(?:d\w*|sion)|present|reach\w+|invad\w+|infiltrat\w+|identified|seen|focally"
 SPARED = r"negative|neg|free|clear|clean|uninvolved|benign|reactive|unremarkable|tumorfree"
 AT_A_DISTANCE = r"from|away|distance|clearance|within|closest|nearest"
 

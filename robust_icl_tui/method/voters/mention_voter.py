@@ -44,11 +44,15 @@ PRIORS = {
 }
 """The mean and deviation of each feature's weight, in logits."""
 _COLUMNS = {name: column for column, name in enumerate(PRIORS)}
+_MEANS, _DEVIATIONS = np.array(list(PRIORS.values())).T
+_SAMPLE = 2000
 _IN_GROSS, _UNSAID = 0.4, 2.0
 _RANKS = {Section.BODY: 1, Section.CONCLUSION: 2, Section.ADDENDUM: 3}
 """A denial outranks what a lower section states. Those not listed are lowest."""
 _NEWTON_STEPS, _MOST_CELLS = 8, 100_000
 _ENOUGH = 0.2
+_NAMING_COUNTS_AS = 20
+"""Labelled texts: what the mix of the labels that texts name is worth."""
 
 
 class _Pooled:
@@ -107,6 +111,13 @@ class MentionFeatures:
             for terms, own in zip(self.question.terms, self.found.labels, strict=True)
         )
         return bool(has_terms or (self.question.finding is None and self.spoken.mean() > 0.5))
+
+    @cached_property
+    def named_mix(self) -> Floats:
+        """The share of the texts that name each label."""
+        texts = np.arange(len(self.corpus))[:: len(self.corpus) // _SAMPLE + 1]
+        logits = self.scores(texts[self.spoken[texts]], _MEANS)
+        return np.asarray(softmax(logits, axis=1).sum(axis=0) / len(texts))
 
     def of(self, texts: Ints) -> Floats:
         """(texts, K, features)"""
@@ -216,8 +227,9 @@ class MentionFeatures:
     def _witness(self, label: int, own: _Pooled, worth: Floats, bonus: float = 0) -> None:
         has = worth > 0
         keys, found = own.texts[has] * self.n_labels + label, own.found.where(has)
+        worth = worth[has] + bonus - (found.ends - found.starts) / 100
         self._witnesses.append(
-            (keys, worth[has] + bonus, own.places[has], found.starts, found.ends, found.contexts)
+            (keys, worth, own.places[has], found.starts, found.ends, found.contexts)
         )
 
 
@@ -237,10 +249,11 @@ class MentionVoter:
 
 def fit_mentions(features: MentionFeatures, labelled: Labelled) -> MentionVoter:
     """By Newton's method. A text is held out by one step of it, back from the whole fit."""
-    means, deviations = np.array(list(PRIORS.values())).T
+    means, deviations = _MEANS, _DEVIATIONS
     texts, targets, sizes = labelled.texts, labelled.targets, labelled.weights
     # Reviews of a finding are picked for being likely, so their mix says nothing.
-    counts = np.maximum(sizes @ targets, 0) * (features.question.finding is None)
+    counts = np.maximum(sizes @ targets, 0) + _NAMING_COUNTS_AS * features.named_mix
+    counts *= features.question.finding is None
     mix = _centred(log(normalized(counts + 1)))
     rows = np.argsort(sizes.round(2), kind="stable")[-_MOST_CELLS // features.n_labels :]
     table, wanted, own = features.of(texts[rows]).astype(float), targets[rows], sizes[rows]

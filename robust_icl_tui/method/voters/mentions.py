@@ -175,9 +175,9 @@ def _descriptors(corpus: Corpus, letter: str) -> list[Mentions]:
 def _with_verdicts(corpus: Corpus, sites: Mentions, name: str) -> Mentions:
     """Each site with the nearest word that says whether disease has reached it."""
     tokens = corpus.tokens
-    tumor, parts = tokens.like(lexicon.TUMOR), []
-    reaching = [tokens.like(lexicon.REACHES), tokens.among(("at", "to", "into", "in", "on"))]
-    leads = tokens.find(reaching)
+    tumor, within = tokens.like(lexicon.TUMOR), ("at", "in", "on")
+    reaching = tokens.like(lexicon.REACHES), tokens.among((*within, "to", "into"))
+    leads = np.append(tokens.find(reaching), tokens.find([tumor, tokens.among(within)]))
     holding = tokens.among(
         (":", DASH, "with", "contain", "contains", "containing", "show", "shows")
     )
@@ -186,7 +186,7 @@ def _with_verdicts(corpus: Corpus, sites: Mentions, name: str) -> Mentions:
     spared = Mentions.at(corpus, tokens.where(tokens.like(lexicon.SPARED)), 1)
     is_not = tokens.among(("not",))[tokens.beside(spared.starts, -1)]
     parts = [
-        Mentions.at(corpus, tokens.where(tokens.like(lexicon.INVOLVED)), 1),
+        _unless_blank(tokens, Mentions.at(corpus, tokens.where(tokens.like(lexicon.INVOLVED)), 1)),
         replace(spared, contexts=np.where(is_not, Context.STATED, Context.DENIED)),
         every.where(every.contexts == Context.DENIED),
         Mentions.at(corpus, leads, 2, 0.8),
@@ -196,7 +196,7 @@ def _with_verdicts(corpus: Corpus, sites: Mentions, name: str) -> Mentions:
         parts.append(apart.at_least(np.ones(len(apart), bool), Context.DENIED))
         parts[0] = parts[0].where(~tokens.like(r"\w*metasta\w+")[tokens.ids[parts[0].starts]])
     else:
-        parts.append(Mentions.at(corpus, np.concatenate(held), 1, 0.8))
+        parts.append(_unless_blank(tokens, Mentions.at(corpus, np.concatenate(held), 1, 0.8)))
     verdicts = Mentions.joined(parts)
     found = _nearest(tokens, sites, verdicts, ~np.isin(verdicts.starts, leads))
     if re.fullmatch(lexicon.NODES, name):
@@ -207,6 +207,22 @@ def _with_verdicts(corpus: Corpus, sites: Mentions, name: str) -> Mentions:
         use = (counted.strengths == 1) & ~is_spared
         return Mentions.joined([found.where(~use), counted.where(use)])
     return found
+
+
+def _unless_blank(tokens: Tokens, verdicts: Mentions) -> Mentions:
+    """In a field's name, as in "Nodes involved:", the word says nothing without its answer."""
+    colon, counting = tokens.among(":"), tokens.among(("number", "count"))
+    answers = tokens.like(r"[1-9]\d?|yes|y|present|positive")
+    is_field, is_answered, is_zero = np.zeros((3, len(verdicts)), bool)
+    for offset in range(1, NEAR + 1):
+        is_field |= counting[tokens.beside(verdicts.starts, -offset)]
+        ends = colon[tokens.beside(verdicts.starts, offset)] & (offset <= 4)
+        answer = tokens.beside(verdicts.starts, offset + 1)
+        is_field |= ends & ~colon[tokens.beside(verdicts.starts, -1)]
+        is_answered |= ends & answers[answer]
+        is_zero |= ends & tokens.among(("0", "o"))[answer]
+    verdicts = verdicts.at_least(is_zero, Context.DENIED)
+    return verdicts.where(~is_field | is_answered | (verdicts.contexts >= Context.DENIED))
 
 
 def _ratios(corpus: Corpus) -> Mentions:
@@ -233,16 +249,18 @@ def _nearest(
     if not len(verdicts):
         return sites.scaled(_WITHOUT_A_VERDICT)
     pauses = tokens.where(tokens.among((",", ";", "but", "with")))
+    stops = tokens.find([tokens.among(";"), ~tokens.like(lexicon.SPARED + "|excision|biopsy")])
     following = np.flatnonzero(may_follow)
     later = np.append(following, 0)[np.searchsorted(verdicts.starts[following], sites.ends)]
     earlier = np.maximum(np.searchsorted(verdicts.starts, sites.starts) - 1, 0)
     costs = []
     for own, first, last, pause, most in (
         (earlier, verdicts.ends[earlier], sites.starts, 5, before),
-        (later, sites.ends, verdicts.starts[later], 0.5, 18),
+        (later, sites.ends, verdicts.starts[later], 2, 20),
     ):
         cost = last - first + pause * (pauses.searchsorted(last) - pauses.searchsorted(first))
         same = tokens.sentence[verdicts.starts[own]] == tokens.sentence[sites.starts]
+        same &= stops.searchsorted(last) == stops.searchsorted(first)
         costs.append(np.where(same & (last >= first) & (cost <= most), cost, np.inf))
     # What follows a site is more often its verdict than what leads up to it.
     chosen = verdicts.where(np.where(1.5 * costs[0] < costs[1], earlier, later))

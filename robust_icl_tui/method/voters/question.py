@@ -160,7 +160,8 @@ class Question:
         for context, words in _ASKS_ONLY_FOR.items():
             if self._asks(words):
                 if not _has(words, terms) and not _has("allerg|famil", terms):
-                    credits = {own: min(credit, 0.1) for own, credit in credits.items()}
+                    most = 0.4 if context == Context.ALLERGY else 0.1
+                    credits = {own: min(credit, most) for own, credit in credits.items()}
                 credits[context] = 1
         if self._is_foreign:
             credits[Context.STATED] = credits[Context.UNSETTLED]

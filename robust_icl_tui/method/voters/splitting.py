@@ -49,8 +49,13 @@ _CANNOT_START = re.compile(r"(?:OF|OR|AND|FOR|BY|IS|ARE|IDENTIFIED|SEEN|INVOLVED
 _STOP_AT_WRAP = re.compile(r"\.(?:(?<=,\.)|(?<= the\.)|(?<= of\.)|(?<= and\.)|(?<= with\.)) ")
 _ANSWER = re.compile(
     r"(?:A: ?|Answer: ?|- ?)?(?:(?:\[[ x]?\]|[☐□☒☑]) ?(?:yes|no|[yn])\b"
-    r"|(?:yes|no|none|nil|never|denie[sd]|negative|positive|absent|present|uninvolved"
+    r"|(?:yes|no|0(?!\.\d)|none|nil|never|denie[sd]|negative|positive|absent|present|uninvolved"
     r"|not (?:identified|seen|present|involved))[ \t]*(?:[.,;(\r\n☐□☒☑]|\[[ x]?\]|$))",
+    re.IGNORECASE,
+)
+_TAKES_BACK = re.compile(
+    r"(?:\w+: )?(?:it|this) (?:was|has|is) (?:been |now |since |later |then )*"
+    r"(?:stopped|discontinued|resolved|ruled out|excluded)",
     re.IGNORECASE,
 )
 _SPECIMEN = re.compile(r"(?:ectomy|excision|biopsy|section|removal|margins?)\)?$", re.IGNORECASE)
@@ -75,6 +80,8 @@ def _ends_sentence(text: str, start: int, found: re.Match[str], width: int, scan
     if not _LETTER.search(text, start, at):
         return False  # the number of a list's item, or a rule
     if (text[at] == "?" or at - start < _LONGEST_FIELD) and _ANSWER.match(text, after):
+        return False
+    if _TAKES_BACK.match(text, after):
         return False
     if text[at] == "\n":
         return _line_ends_sentence(text, start, found, width)

@@ -18,10 +18,10 @@ TICKED, UNTICKED, DASH, MINUS_BEFORE, MINUS_AFTER = "☒", "☐", "–", "-·", 
 
 TOKEN = re.compile(
     r"[^\W_\u2e80-\ud7ff]+(?:\.(?<=\d\.)\d+)?"
-    r"|[,;:?=)☐□☒☑■✓✔✗✘∅⊕⊖\u2e80-\ud7ff]"
+    r"|[,;:?=|)☐□☒☑■✓✔✗✘∅⊕⊖\u2e80-\ud7ff]"
     r"|\((?: ?[-–−+xX]? ?\))?|\[ ?[-xX+✓✔_]? ?\]|\+(?:ve\b)?|/(?= ?\d)"
     r"|[-–−—](?:ve\b|\s|$|(?=[,;.)/])|(?<![\w-].)(?=[^\W\d]))"
-    r"|\s[-–−—](?:-*\s|ve\b|(?=[^\W\d]))"
+    r"|\t(?<=\w\t)(?=\s*\w)|\s[-–−—](?:-*\s|ve\b|(?=[^\W\d]))"
 )
 """A word, a number, a sign, or one character of a script without spaces."""
 
@@ -32,6 +32,8 @@ _SIGNS = {
     **dict.fromkeys(("(-)", "[-]", "-ve", "⊖", "✗", "✘"), "-"),
     **dict.fromkeys(("ø", "∅"), "no"),
     "=": ":",
+    "|": DASH,
+    "": DASH,
 }
 _DASHES = str.maketrans("–−—", "---")
 _BRITISH = re.compile(
