@@ -13,11 +13,7 @@ from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-<<<<<<< ours
-from robust_icl_tui.workflow import models, reviewers, reviewing, sources, tasks
-=======
-from robust_icl_tui.workflow import models, relabelling, reviewing, sources, tasks
->>>>>>> theirs
+from robust_icl_tui.workflow import models, reviewing, sources, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
@@ -102,59 +98,6 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
     def close(self) -> None:
         self._stop_engine()
         self.store.close()
-
-<<<<<<< ours
-    def add_examples(self, *paths: PathLike, **options: Any) -> list["Imported"]:
-        """The options are those of `add-examples`, such as `source`, `merge` and `text_column`."""
-        from robust_icl_tui.workflow.imports import adding
-
-        stores = [one.store for one in self.each_task()]
-        return adding.add_examples(stores, list(map(Path, paths)), **options)
-
-    def add_notes(self, *paths: PathLike, **options: Any) -> list["Imported"]:
-        from robust_icl_tui.workflow.imports import adding
-
-        return adding.add_notes(self.store, list(map(Path, paths)), **options)
-
-    def add_reviews(
-        self, path: PathLike, *, reviewer: str | None = None, **options: Any
-    ) -> "ImportedReviews":
-        from robust_icl_tui.workflow.imports import adding
-
-        with reviewers.acting_as(self.store, reviewer):
-            return adding.add_reviews(
-                [one.store for one in self.each_task()], Path(path), **options
-            )
-
-    def undo_import(self, number: int | None = None, *, force: bool = False) -> "TakenBack":
-        """Take back the last import, or the one that `undo-import --list` gives this number."""
-        from robust_icl_tui.workflow.imports.undoing_imports import undo_import
-
-        return undo_import(self.store, number, force=force)
-=======
-    @property
-    def task(self) -> Task:
-        return self.store.task
-
-    def change_task(self, task: Task, *, new_question: bool = False) -> None:
-        """Reword the task or add labels. Old labels are matched by their names and aliases.
-
-        With `new_question` it asks something else, and is added beside the task that has answers.
-        """
-        store = self.one_task().store
-        with store.write():
-            if new_question:
-                tasks.ask_another_question(store, task)
-            else:
-                tasks.change_task(store, tasks.align(store.task, task))
-
-    def remove_label(self, name: str) -> None:
-        """Only one that no review or example uses."""
-        relabelling.remove_label(self.one_task().store, name)
-
-    def merge_labels(self, name: str, into: str) -> None:
-        relabelling.merge_labels(self.one_task().store, name, into)
->>>>>>> theirs
 
     def predict(
         self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
