@@ -18,7 +18,9 @@ REVIEWED = -1
 """In place of a source, for a value that the user gave."""
 _ROUNDS = 2
 _TRUST = np.linspace(0.005, 0.995, 100)
-_WRONG_IS_OFFERED = np.array([0.1, 0.5, 0.9])
+_MISTAKES = np.array([[0.05, 0.3, 0.85, 0.05], [0.05, 0.3, 0.1, 0.9]])
+"""Four kinds of source, by the shares of their wrong values that are any other of the note's, and
+a plausible other. The rest are not in the note."""
 _CHUNK = 2000
 
 
@@ -39,18 +41,26 @@ class Evidence(NamedTuple):
 
     if_right: Floats
     if_wrong: Floats
-    """(texts, 3) For sources whose wrong values are seldom, often or nearly always in the note."""
+    """(texts, kinds of source)"""
 
     @classmethod
     def of(cls, offers: Offers, hits: Bools, scores: Floats, missed: float) -> "Evidence":
-        notes, found = offers.notes, logit.ranked(offers, scores)
+        found = logit.ranked(offers, scores)
+        notes, hits = found.notes, hits[found.rows]
+        sizes = np.bincount(notes)[notes]
+        shares = 0.95 * found.shares + 0.04 / sizes
+        odds = shares / (1 - shares)
+        # The chance of each value, if the truth is another and the source takes it at random, or
+        # else takes a plausible one.
+        at_random = (1 - shares) / np.maximum(sizes - 1, 1)
+        plausible = shares * (np.bincount(notes, odds)[notes] - odds)
+        right, *wrong = (np.bincount(notes, one * hits) for one in (shares, at_random, plausible))
         is_offered = np.bincount(notes, hits) > 0
-        values = np.bincount(found.notes)
-        share = 0.95 * np.bincount(notes, logit.shares_of(notes, scores) * hits) + 0.05 / values
-        other = ((1 - share) / np.maximum(values - 1, 1))[:, None] * _WRONG_IS_OFFERED
         return cls(
-            np.where(is_offered, (1 - missed) * share, missed),
-            np.where(is_offered[:, None], other, 1 - _WRONG_IS_OFFERED),
+            np.where(is_offered, (1 - missed) * right, missed),
+            np.where(
+                is_offered[:, None], np.transpose(wrong) @ _MISTAKES, 1 - _MISTAKES.sum(axis=0)
+            ),
         )
 
 
@@ -95,7 +105,7 @@ def trust(evidence: Evidence, sources: Ints, checked: Ints) -> Trust:
         own = np.flatnonzero(sources == source)
         if not len(own) + right + wrong:
             continue
-        grid = np.tile(right * np.log(_TRUST) + wrong * np.log1p(-_TRUST), (3, 1))
+        grid = np.tile(right * np.log(_TRUST) + wrong * np.log1p(-_TRUST), (_MISTAKES.shape[1], 1))
         for block in np.split(own, range(_CHUNK, len(own), _CHUNK)):
             if_right = evidence.if_right[block, None, None] * _TRUST
             grid += np.log(if_right + evidence.if_wrong[block, :, None] * (1 - _TRUST)).sum(axis=0)

@@ -1,0 +1,129 @@
+import random
+
+import pytest
+
+from robust_icl_tui.codebook.answers import NOT_STATED, STATED, Answer
+from robust_icl_tui.prediction import suggesting, values
+from robust_icl_tui.prediction.scoring import Scoring
+from robust_icl_tui.progress import quiet
+from tests import fakes
+from tests.values.conftest import CODEBOOK, clinic_note
+
+
+def suggest(project):
+    for one in project.each_task():
+        suggesting.refresh(Scoring(one.store, project.engine(), quiet), final=True)
+
+
+def right(project, name, numbers):
+    own = project.of_task(name)
+    return sum(own.note(f"n{n}").suggested_value == clinic_note(n)[1][name] for n in numbers)
+
+
+@pytest.mark.parametrize("name", ["weight", "fall"])
+def test_reviewed_values_alone_teach_which_mention_answers(clinic, name):
+    suggest(clinic)
+    assert right(clinic, name, range(10, 40)) == 0
+    assert max(clinic.of_task(name).note(f"n{n}").confidence for n in range(40)) < 0.95
+    for n in range(10):
+        clinic.of_task(name).review(f"n{n}", clinic_note(n)[1][name])
+    suggest(clinic)
+    assert right(clinic, name, range(10, 40)) == 30
+
+
+def test_a_suggestion_has_its_mention_and_the_next_best(new_project):
+    text = (
+        "Seen in clinic. Her weight is 154 lb, down from 80 kg. Takes 500 mg daily. Height 1.6 m."
+    )
+    project = new_project(CODEBOOK[:1], [("a", text), ("b", "Seen in clinic, and well.")])
+    suggest(project)
+    note = project.note("a")
+    assert [one.answer.value for one in note.candidates] == ["69.85", "80", None]
+    [(start, end)] = note.candidates[0].spans
+    assert (text[start:end], note.answer) == ("154 lb", Answer(STATED, "69.85"))
+    assert note.confidence == pytest.approx(note.candidates[0].probability, abs=1e-4)
+    assert sum(one.probability for one in note.candidates) <= 1
+    assert "weight is [154 lb], down" in values.in_context(text, note.candidates[0])
+    assert project.store.predictions.evidence.ranked([note.id])[note.id].quote == (start, end)
+    assert project.note("b").answer == Answer(NOT_STATED)
+
+
+def test_a_sum_over_specimens_is_offered_with_its_parts_and_can_be_learned(new_project):
+    def report(n):
+        counts = random.Random(n).sample(range(2, 15), 3)
+        lines = (
+            f"{at}. Station {at}: lymph nodes, no tumour (0/{k})."
+            for at, k in zip("ABC", counts, strict=True)
+        )
+        return " ".join(lines), counts
+
+    book = [("nodes", "How many lymph nodes were examined?", "number", "nodes")]
+    project = new_project(book, [(f"n{n}", report(n)[0]) for n in range(12)])
+    for n in range(6):
+        project.review(f"n{n}", str(sum(report(n)[1])))
+    suggest(project)
+    text, counts = report(9)
+    best = project.note("n9").candidates[0]
+    assert (best.answer.value, best.remark) == (str(sum(counts)), " + ".join(map(str, counts)))
+    assert [text[start:end] for start, end in best.spans] == [f"0/{k}" for k in counts]
+
+
+def test_an_ambiguous_date_follows_the_projects_order_or_is_marked(new_project):
+    unclear = [("a", "She had a fall on 03/04/2024.")]
+    alone = new_project(CODEBOOK[1:], unclear)
+    suggest(alone)
+    first, second = alone.note("a").candidates[:2]
+    assert {first.answer.value, second.answer.value} == {"2024-04-03", "2024-03-04"}
+    assert first.probability < 0.6 and "swapped" in first.remark
+
+    british = new_project(CODEBOOK[1:], unclear + [(n, f"Seen {n}/05/2024.") for n in (13, 14, 15)])
+    suggest(british)
+    assert [one.answer.value for one in british.note("a").candidates] == ["2024-04-03", None]
+    assert british.note("a").candidates[0].remark == ""
+
+
+def test_a_missing_year_is_that_of_each_notes_own_date(new_project):
+    notes = [
+        (id, "Had a fall on 28 Dec.", day) for id, day in (("a", "2021-01-05"), ("b", "2023-12-30"))
+    ]
+    project = new_project(CODEBOOK[1:], notes, ("id", "text", "date"))
+    suggest(project)
+    assert [project.note(id).suggested_value for id in "ab"] == ["2020-12-28", "2023-12-28"]
+
+
+def test_sources_earn_trust_on_their_values(clinic, tmp_path):
+    def target(text):
+        return text.partition("Target weight ")[2].partition(" kg")[0]
+
+    rows = [(n, *clinic_note(n)) for n in range(100, 190)]
+    rows = [
+        (n, text, target(text) if n % 3 else truth["weight"], ("ward", "coder", "clerk")[n % 3])
+        for n, text, truth in rows
+    ]
+    weight = clinic.of_task("weight")
+    weight.add_examples(
+        fakes.write_csv(tmp_path / "e.csv", ("id", "text", "label", "source"), rows)
+    )
+    for n in range(5):
+        weight.review(f"n{n}", clinic_note(n)[1]["weight"])
+    suggest(clinic)
+    trust = {one.name: one.trust for one in weight.sources()}
+    assert trust["ward"] > 0.9 and max(trust["coder"], trust["clerk"]) < 0.1
+    assert right(clinic, "weight", range(10, 40)) == 30
+
+    weight.report_card("coder", tmp_path / "card.csv")
+    id, given, likely = (tmp_path / "card.csv").read_text().splitlines()[1].split(",")[:3]
+    text, truth = clinic_note(int(id.strip('"')))
+    assert (float(given.strip('"')), likely.strip('"')) == (float(target(text)), truth["weight"])
+
+
+def test_an_undo_takes_back_what_a_review_taught(clinic):
+    weight = clinic.of_task("weight")
+    suggest(clinic)
+    before = weight.note("n9").candidates
+    weight.review("n0", clinic_note(0)[1]["weight"])
+    suggest(clinic)
+    assert weight.note("n9").candidates != before
+    assert weight.undo() == "n0"
+    suggest(clinic)
+    assert (weight.note("n9").candidates, weight.note("n0").reviewed) == (before, None)
