@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +15,7 @@ from robust_icl_tui.bench.data.datasets import load_dataset
 from robust_icl_tui.bench.data.findings import NO, YES, load_findings
 from robust_icl_tui.bench.harness import throwaway_project
 from robust_icl_tui.bench.product.finish_simulated import share_held
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask, with_defaults
 from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.errors import InputError
@@ -30,7 +32,7 @@ Row = dict[str, str | int | float]
 @dataclass(frozen=True)
 class Study:
     name: str
-    tasks: list[Task]
+    tasks: dict[str, Task]
     notes: list[Text]
     truths: list[Ints]
     """For each task, each note's label."""
@@ -42,34 +44,40 @@ def labelling_study(folder: Path, seed: int) -> Study:
     dataset = load_dataset(folder)
     scenario = scenarios.build(dataset, "d1", seed, n_reviews=0)
     notes, truth = [one.text for one in scenario.unseen], [one.truth for one in scenario.unseen]
-    return Study(dataset.name, [dataset.task], notes, [np.array(truth)], scenario.examples)
+    return Study(dataset.name, {"label": dataset.task}, notes, [np.array(truth)], scenario.examples)
 
 
 def findings_study(folder: Path, names: Sequence[str], seed: int, terms: bool) -> Study:
-    """All rows, with no examples, and a yes/no task for each finding."""
+    """All rows, with no examples, and a yes/no task for each of these findings, or for all."""
     data = load_findings(folder)
+    title, names = ", ".join(names) or data.name, names or list(data.truth)
     if unknown := [name for name in names if name not in data.truth]:
         raise InputError(f"{data.name} has no {unknown[0]!r}. It has: {', '.join(data.truth)}.")
     order = np.random.default_rng(seed).permutation(len(data.texts))
     named = (NamedTask(name, data.task(name, terms=terms)) for name in names)
     truths = [np.where(data.truth[name][order], YES, NO) for name in names]
-    title = ", ".join(names) + " (with terms)" * terms
-    return Study(
-        title, [with_defaults(one).task for one in named], [data.texts[n] for n in order], truths
-    )
+    tasks = {one.name: with_defaults(one).task for one in named}
+    return Study(title + " (with terms)" * terms, tasks, [data.texts[n] for n in order], truths)
 
 
-def play(
-    study: Study, engine: Engine, seed: int, max_error: float | None, sensitivity: float | None
-) -> Row:
-    """Through `finish` with its own batches, each read whole."""
-    first, *others = study.tasks
+@contextmanager
+def study_project(study: Study, engine: Engine, seed: int) -> Iterator[Project]:
+    first, *others = study.tasks.values()
     with throwaway_project(engine, first, study.examples, study.notes) as project:
         project.store.db.run("PRAGMA synchronous = OFF")
         project.change_codebook(
             [NamedTask(f"task{n}", task) for n, task in enumerate(others)] or project.codebook
         )
         project.configure(seed=seed)
+        yield project
+
+
+def play(
+    study: Study, engine: Engine, seed: int, max_error: float | None, sensitivity: float | None
+) -> Row:
+    """Through `finish` with its own batches, each read whole."""
+    first, *others = study.tasks.values()
+    with study_project(study, engine, seed) as project:
         path, find = project.path.with_name("next.csv"), sensitivity and first.names[YES]
         read: set[int] = set()
         estimates: list[tuple[int, Remaining]] = []
@@ -80,12 +88,10 @@ def play(
         while not step.done:
             if not others and (remaining := step.tasks[0].progress.remaining):
                 estimates.append((len(read), remaining))
-            with path.open(newline="", encoding="utf-8-sig") as file:
-                batch = [int(row["id"]) for row in csv.DictReader(file)]
-            _answer(project, study, batch)
+            batch = answer_sheet(project, study, path)
             audited += len(set(batch) - read) * step.is_audit
             read.update(batch)
-            step = project.finish(path, force=True, use_model=False)
+            step = project.finish(path, use_model=False)
     progress = [one.progress for one in step.tasks]
     reached = [_reached(one, truth) for one, truth in zip(progress, study.truths, strict=True)]
     return {
@@ -136,14 +142,17 @@ def markdown(rows: Sequence[Row]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _answer(project: Project, study: Study, batch: Sequence[int]) -> None:
+def answer_sheet(project: Project, study: Study, path: Path) -> list[int]:
+    """Give every note of the sheet its true answers. Gives their places in the study."""
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        batch = [int(row["id"]) for row in csv.DictReader(file)]
     with project.store.write():
         for one, truth in zip(project.each_task(), study.truths, strict=True):
             for index in batch:
                 if (note := one.note(str(index))).status != "reviewed":
-                    reviewing.record(
-                        one.store, note, int(truth[index]), "imported", fair=note.hidden
-                    )
+                    answer = Answer(int(truth[index]))
+                    reviewing.record(one.store, note, answer, "imported", fair=note.hidden)
+    return batch
 
 
 def _reached(progress: GoalProgress, truth: Ints) -> float:
