@@ -78,7 +78,8 @@ class Audits:
         rows = self._db.rows(
             "SELECT i.note_id, ifnull(review_id, -1), ifnull(r.label, -1), "
             "coalesce(p.label, s.label, -1), ifnull(f.label, -1), ifnull(k.event_id, 0), "
-            "ifnull(stale OR provisional, 1), ifnull(p.confidence, s.confidence), "
+            "ifnull(stale OR provisional, 1), "
+            "coalesce(nullif(f.confidence, 0), p.confidence, s.confidence), "
             "substr(ifnull(p.probabilities, s.probabilities), 4 * ? + 1, 4), "
             "r.value, ifnull(p.value, s.value), f.value "
             "FROM items i LEFT JOIN reviews r ON r.id = review_id LEFT JOIN predictions p "

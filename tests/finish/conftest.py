@@ -3,7 +3,30 @@ from contextlib import ExitStack
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.codebook.named_task import yes_no
 from tests import fakes
+
+HEART, SKIN = yes_no("heart", "Heart?", fakes.WORDS[0]), yes_no("skin", "Skin?", fakes.WORDS[2])
+TRUTHS = {
+    "heart": lambda n: "yes" if n % 3 == 0 else "no",
+    "skin": lambda n: "yes" if n % 3 == 2 else "no",
+}
+
+
+def wrong(key):
+    return fakes.LABELS[(fakes.LABELS.index(fakes.truth(key)) + 1) % 3]
+
+
+def finish(project, truths, **goal):
+    """Gives the last step, and the files on the way."""
+    path, files = project.path.with_name("next.csv"), []
+    while not (step := project.finish(path, use_model=False, **goal)).done:
+        files.append((step.is_audit, fakes.read_csv(path)))
+        with project.store.write():
+            read_notes(project, truths, [row["id"] for row in files[-1][1]])
+        goal = {}
+        assert len(files) < 20
+    return step, files
 
 
 class Study:
@@ -13,7 +36,7 @@ class Study:
         self.project, self.file, self.truth = project, folder / "next.csv", fakes.truth
 
     def ask(self, **options):
-        return self.project.finish(self.file, force=True, **options)
+        return self.project.finish(self.file, use_model=False, **options)
 
     @property
     def keys(self):
@@ -62,19 +85,23 @@ def codebook_project(tmp_path, engine):
     """Makes a project of these tasks, with 30 of its notes read. A patient has three notes."""
     with ExitStack() as opened:
 
-        def make(tasks, truths, notes=150):
+        def make(tasks, truths, notes=150, read=30):
             project = Project.create(tmp_path / "codebook.db", codebook=tasks, engine=engine)
             opened.enter_context(project).store.db.run("PRAGMA synchronous = OFF")
-            rows = [(f"n{n}", fakes.sentence(n % 3, n), f"P{n // 6}{n % 2}") for n in range(notes)]
-            project.add_notes(fakes.write_csv(tmp_path / "n.csv", ("id", "text", "patient"), rows))
-            read(project, truths, [f"n{n}" for n in range(30)])
+            rows = [
+                (f"n{n}", fakes.sentence(n % 3, n), f"P{n // 6}{n % 2}", f"2024-01-0{n % 6 + 1}")
+                for n in range(notes)
+            ]
+            header = ("id", "text", "patient", "date")
+            project.add_notes(fakes.write_csv(tmp_path / "n.csv", header, rows))
+            read_notes(project, truths, [f"n{n}" for n in range(read)])
             return project
 
-        make.read = read
+        make.read = read_notes
         yield make
 
 
-def read(project, truths, keys):
+def read_notes(project, truths, keys):
     """`truths` gives each task's answer for a note's number, or None to leave it blank."""
     for key in keys:
         for name, truth in truths.items():

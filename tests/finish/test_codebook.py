@@ -1,38 +1,20 @@
-from itertools import product
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-from robust_icl_tui.workflow.audit.patients import by_patient
 
 from robust_icl_tui.codebook.named_task import Condition, NamedTask, Rules, yes_no
-from robust_icl_tui.codebook.task import Label, Task
-from robust_icl_tui.errors import InputError
-from robust_icl_tui.method.audit.goal import Goal
-from robust_icl_tui.workflow.audit.units import NONE, Units
-from robust_icl_tui.workflow.codebook.patients import roll_up
+from robust_icl_tui.errors import InputError, ProjectError
 from tests import fakes
-
-HEART, SKIN = yes_no("heart", "Heart?", fakes.WORDS[0]), yes_no("skin", "Skin?", fakes.WORDS[2])
-TRUTHS = {
-    "heart": lambda n: "yes" if n % 3 == 0 else "no",
-    "skin": lambda n: "yes" if n % 3 == 2 else "no",
-}
+from tests.finish.conftest import HEART, SKIN, TRUTHS, finish
 
 
-def finish(make, project, truths, **goal):
-    """Gives the last step, and the files on the way."""
-    path, files = project.path.with_name("next.csv"), []
-    while not (step := project.finish(path, force=True, **goal)).done:
-        files.append((step.is_audit, fakes.read_csv(path)))
-        make.read(project, truths, [row["id"] for row in files[-1][1]])
-        assert len(files) < 20
-    return step, files
+def exported(project, by="note"):
+    project.export(path := project.path.with_name("all.csv"), by=by, force=True)
+    return fakes.read_csv(path)
 
 
 def test_one_random_note_serves_all_tasks(codebook_project):
     project = codebook_project([HEART, SKIN], TRUTHS)
-    step, files = finish(codebook_project, project, TRUTHS, max_error=0.1)
+    step, files = finish(project, TRUTHS, max_error=0.1)
     assert list(files[0][1][0]) == ["id", "text", "review_heart", "review_skin"]
     drawn = sum(len(rows) for is_audit, rows in files if is_audit)
     assert 0 < drawn == max(one.flow.drawn + one.flow.read_aside for one in step.tasks)
@@ -43,7 +25,7 @@ def test_a_goal_for_patients_draws_patients_and_claims_nothing_of_notes(codebook
     truths = {"heart": lambda n: "yes" if n % 3 == 0 else "no"}
     latest = NamedTask("heart", HEART.task, Rules(roll_up="latest"))
     project = codebook_project([latest], truths, notes=300)
-    step, files = finish(codebook_project, project, truths, max_error=0.15, by="patient")
+    step, files = finish(project, truths, max_error=0.15, by="patient")
     [outcome] = step.tasks
     assert "of the 100 patients have a wrong label" in outcome.claim
     patients = [row["patient"] for _, rows in files for row in rows]
@@ -57,34 +39,69 @@ def test_a_note_that_is_wrongly_ruled_out_counts_against_a_conditional_task(code
     project = codebook_project([HEART, other], truths)
     with pytest.raises(InputError, match="give that task a goal first"):
         project.of_task("skin").finish(project.path.with_name("next.csv"), max_error=0.1)
-    step, _ = finish(codebook_project, project, truths, max_error=0.1)
+    step, _ = finish(project, truths, max_error=0.1)
     before = step.tasks[1].progress.units
-    assert "of the 150 notes" in step.tasks[1].claim and (before.label == 2).sum() > 20
-    key = f"n{np.flatnonzero(~before.read & (before.label == 2))[0]}"
+    assert "of the 150 notes" in step.tasks[1].claim and (before.held.labels == 2).sum() > 20
+    key = f"n{np.flatnonzero(~before.read & (before.held.labels == 2))[0]}"
     project.of_task("heart").review(key, "no")
     assert not project.of_task("skin").status()["accepted"]
-    step, files = finish(codebook_project, project, {"skin": lambda n: "no"})
+    step, files = finish(project, {"skin": lambda n: "no"})
     assert [row["id"] for _, rows in files for row in rows] == [key]
 
 
-@pytest.mark.parametrize("rule", ["any", "latest", "majority"])
-def test_a_patients_label_is_the_one_that_the_export_gives(rule):
-    task = NamedTask("t", Task("?", tuple(map(Label, "abc"))), Rules(roll_up=rule))
-    ids, zeros = np.arange(3), np.zeros(3, int)
-    for labels, read in product(product(range(3), repeat=3), product((False, True), repeat=3)):
-        label, read_at = np.array(labels), np.where(read, 1, NONE)
-        notes = Units(
-            Goal(0.1), ids, [], [], read_at, label, label, label, zeros + 0.1, zeros, zeros > 0
-        )
-        ours = by_patient(notes, [[0, 1, 2]], task, 3)
-        statuses = ["reviewed" if one else "predicted" for one in read]
-        theirs = roll_up(
-            task,
-            [
-                SimpleNamespace(
-                    id=n, date="", status=status, label=one, review_label=one, confidence=0.9
-                )
-                for n, (one, status) in enumerate(zip(labels, statuses, strict=True))
-            ],
-        )
-        assert (ours.label[0], ours.read[0]) == (theirs.label, theirs.status == "reviewed")
+@pytest.mark.parametrize("rule", ["any", "latest", "first", "majority"])
+def test_a_claim_about_patients_accepts_patients_and_no_note(codebook_project, rule):
+    tasks = [NamedTask("heart", HEART.task, Rules(roll_up=rule))]
+    truths = {"heart": lambda n: "yes" if n % 3 == 0 and n % 12 < 6 else "no"}
+    truths = TRUTHS if rule == "latest" else truths
+    project = codebook_project(tasks, {"heart": truths["heart"]}, notes=300)
+    step, _ = finish(project, {"heart": truths["heart"]}, budget=50, by="patient")
+    project.certify(0.6)
+    units, patients = step.tasks[0].progress.units, exported(project, "patient")
+    assert [row["heart"] for row in patients] == [HEART.task.names[n] for n in units.table.labels]
+    assert [row["heart_status"] for row in patients] == [
+        "reviewed" if read else "accepted" for read in units.read
+    ]
+    assert "accepted" not in {row["status"] for row in exported(project)}
+
+
+def test_finding_patients_leaves_the_labels_of_notes_that_do_not_decide(codebook_project):
+    truths = {"heart": TRUTHS["heart"]}
+    project = codebook_project([NamedTask("heart", HEART.task, Rules(roll_up="latest"))], truths, 300)
+    finish(project, truths, find="yes", sensitivity=0.8, by="patient")
+    unread = [row for row in exported(project) if row["status"] == "predicted"]
+    assert len(unread) > 100
+    assert np.mean([row["label"] == truths["heart"](int(row["id"][1:])) for row in unread]) > 0.95
+
+
+def test_a_left_out_option_keeps_its_value_and_no_claim_ends_unasked(codebook_project):
+    truths = {"heart": TRUTHS["heart"]}
+    project = codebook_project([NamedTask("heart", HEART.task, Rules(roll_up="latest"))], truths, 300)
+    finish(project, truths, find="yes", sensitivity=0.8, by="patient")
+    path, before = project.path.with_name("next.csv"), (project.claims(), len(project.history()))
+    assert project.finish(path, find="yes").done
+    with pytest.raises(ProjectError, match="The claim is withdrawn"):
+        project.finish(path, by="note")
+    taken = fakes.write_csv(path.with_name("mine.csv"), ("a", "b"), [(1, 2)])
+    with pytest.raises(InputError, match="exists"):
+        project.finish(taken, by="note", yes=True)
+    assert (project.claims(), len(project.history())) == before
+    goal = project.finish(path, sensitivity=0.7).tasks[0].progress.goal
+    assert (goal.level, goal.label, goal.by) == (0.7, 0, "patient")
+    assert project.finish(path, max_error=0.15, yes=True).tasks[0].progress.goal.by == "patient"
+
+
+def test_a_conditional_tasks_figures_are_the_exports(codebook_project):
+    other = yes_no("skin", "Skin?", fakes.WORDS[2], only_if=Condition("heart", ("no",)))
+    truths = TRUTHS | {"skin": lambda n: TRUTHS["skin"](n) if n % 3 else None}
+    project = codebook_project([HEART, other], truths)
+    step, _ = finish(project, truths, max_error=0.1)
+    outcome, shown, rows = step.tasks[1], step.as_json()["tasks"][1], exported(project)
+    flow, statuses = outcome.flow, [row["skin_status"] for row in rows]
+    assert shown["read"] == flow.ranked + flow.drawn + flow.read_aside == statuses.count("reviewed")
+    assert shown["accepted"] == flow.unread == statuses.count("accepted")
+    assert shown["not_applicable"] == statuses.count("not applicable")
+    yes = [row["id"] for row in rows if row["skin"] == "yes"]
+    right = np.mean([truths["skin"](int(key[1:])) == "yes" for key in yes])
+    assert outcome.labels[0].units == len(yes)
+    assert outcome.labels[0].ppv.low <= right <= outcome.labels[0].ppv.high

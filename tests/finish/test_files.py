@@ -1,13 +1,10 @@
 import pytest
 
-from robust_icl_tui.errors import InputError, ProjectError
+from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.audit.goal import risk_of
 from robust_icl_tui.workflow.audit.outcome import read_outcome
 from tests import fakes
-
-
-def wrong(key):
-    return fakes.LABELS[(fakes.LABELS.index(fakes.truth(key)) + 1) % 3]
+from tests.finish.conftest import wrong
 
 
 def test_an_error_bound_is_reached_by_reviews_and_then_a_blind_sample(study, project):
@@ -104,20 +101,35 @@ def test_another_level_keeps_the_audit_and_another_kind_of_goal_ends_it(study, p
     assert step.is_audit and "stricter" in step.remarks[0] and not project.status()["accepted"]
     assert step.tasks[0].progress.attempt == 1
     step = study.ask(find="Skin")
-    assert "audit under way ends" in step.remarks[0] and step.tasks[0].progress.attempt == 2
+    assert "The audit ends" in step.remarks[0] and step.tasks[0].progress.attempt == 2
 
 
-def test_the_two_kinds_of_audit_never_share_a_note(study, project, tmp_path):
+def test_a_sheet_is_replaced_only_once_its_answers_are_imported(study, project):
+    study.ask(max_error=0.1)
+    rows = [(row["id"], row["text"], fakes.truth(row["id"])) for row in fakes.read_csv(study.file)]
+    header = ("id", "text", "review_label")
+    fakes.write_csv(study.file, header, [*rows[:-1], (*rows[-1][:2], "Hart")])
+    with pytest.raises(InputError, match="Hart"):
+        project.add_reviews(study.file)
+    typed = study.file.read_bytes()
+    for write in (project.finish, project.audit):
+        with pytest.raises(InputError, match="answers that the project does not have"):
+            write(study.file, force=True)
+    assert study.file.read_bytes() == typed
+    project.add_reviews(fakes.write_csv(study.file, header, rows))
+    assert study.ask().written and not set(study.keys) & {row[0] for row in rows}
+
+
+def test_a_sheet_that_cannot_be_written_leaves_the_goal_and_the_audit(study, project, monkeypatch):
+    def full(*_, **__):
+        raise InputError("The disk is full.")
+
     study.to_audit(max_error=0.1)
-    for refused in (lambda: project.audit(tmp_path / "a.csv"), lambda: project.certify(0.1)):
-        with pytest.raises(ProjectError, match="finish"):
-            refused()
-    assert project.withdraw() == project.status()["predicted"]
-    assert study.ask().tasks[0].progress.attempt == 1  # it had no answers
-    project.withdraw()
-    assert "dropped" in " ".join(project.audit(tmp_path / "a.csv").remarks)
-    with pytest.raises(ProjectError, match="certify"):
-        study.ask(max_error=0.1)
+    before = project.claims(), project.store.audits.in_force()
+    monkeypatch.setattr("robust_icl_tui.workflow.exports.saving.save_sheet", full)
+    with pytest.raises(InputError, match="disk"):
+        study.ask(find="Skin")
+    assert (project.claims(), project.store.audits.in_force()) == before
 
 
 @pytest.mark.parametrize(
@@ -128,6 +140,8 @@ def test_the_two_kinds_of_audit_never_share_a_note(study, project, tmp_path):
         ({"find": "Liver"}, "no label 'Liver'"),
         ({"sensitivity": 0.9}, "needs the label"),
         ({"max_error": 0.1, "find": "Skin"}, "one goal"),
+        ({"max_error": 0.1, "budget": 50}, "one goal"),
+        ({"budget": 0.5}, "whole number"),
         ({"max_error": 0.1, "size": 0}, "1 or more"),
     ],
 )

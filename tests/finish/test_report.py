@@ -1,6 +1,8 @@
 import html
 import re
 
+import pytest
+
 from robust_icl_tui.codebook.task import Label, Task
 from tests import fakes
 
@@ -16,22 +18,37 @@ def report(project):
 def test_the_methods_tell_what_happened_and_claim_nothing_before_the_end(study, project):
     project.review("n0", fakes.truth("n0"))
     study.to_audit(find="Skin", sensitivity=0.8)
-    assert "nothing is claimed" in report(project) and "Prevalence" not in report(project)
+    assert "nothing is claimed" in report(project)
     [outcome] = study.to_end().tasks
     flow, told = outcome.flow, report(project)
     for words in (
-        "The question was “Which organ?”",
-        "1 note was read before a goal was set",
-        f"{flow.ranked} notes were read outside any audit; the notes likeliest to be “Skin”",
-        f"{flow.drawn} were drawn at random without replacement and labelled with the predictions",
+        "It was “Which organ?”",
+        f"In all, {flow.ranked + flow.drawn} notes were read, by 1 reviewer",
+        f"Outside the random sample, {flow.ranked} notes served to teach",
+        f"a simple random sample of {flow.drawn} was read with the suggestions hidden",
         outcome.claim,
-        "sensitivity 100.0% (95% interval",
-        "prevalence 33.3%",
-        f"{flow.frozen} unread, with their labels frozen {flow.drawn} drawn at random",
+        f"{flow.frozen} unread, with their answers frozen {flow.drawn} drawn at random",
         f"{flow.unread} accepted unread",
+        "Table 1. 150 notes",
+        "The sample, against the frozen labels",
     ):
         assert words in told
-    assert "Cohen" not in told and "There is none yet" not in told
+    # No draw was a miss, which does not show that none is left.
+    assert re.search(r"Skin 50 \d+\.\d–100\.0% ", told)
+
+
+@pytest.mark.parametrize("voted", [0, 30])
+def test_the_methods_say_what_gave_the_answers(study, project, voted):
+    labels = (Label("Heart", terms=("angina",)), Label("Lung"), Label("Skin"))
+    project.change_task(Task("Which organ?", labels))
+    project.predict(limit=voted)
+    project.audit(study.file, size=20, use_model=False)
+    study.answer()
+    issued, told = project.certify(0.3).certificate, project.methods()
+    assert "search terms: angina" in told and "statistical models" in told
+    assert bool(issued.model_hash) == ("SHA-256" in report(project)) == bool(voted)
+    voted = sum(bool(project.store.predictions.votes(n)) for n in range(1, 151))
+    assert (f"voted on {voted} of the 150" if voted else "No language model voted") in told
 
 
 def test_the_report_covers_every_task(project):
@@ -39,4 +56,4 @@ def test_the_report_covers_every_task(project):
     told = report(project)
     assert "2 questions about 150 notes" in told
     assert "Which organ?" in told and "<script>Urgent?" in told
-    assert told.count("We used robust-icl-tui") == 2
+    assert told.count("We used robust-icl-tui") == 1

@@ -64,7 +64,7 @@ class GoalOutcome:
 
     @cached_property
     def accuracy(self) -> Estimate | None:
-        """Of the final table, once the reading is over."""
+        """Of the table, by the sample so far."""
         return estimation.accuracy(self.surveyed.survey) if self._is_measured else None
 
     @cached_property
@@ -126,8 +126,7 @@ class GoalOutcome:
 
     @property
     def _is_measured(self) -> bool:
-        has_basis = self.surveyed.survey.sampled.any() or not self.progress.units.unread
-        return bool(has_basis) and (self.progress.stage == "done" or self.progress.is_certified)
+        return bool(self.surveyed.in_sample.any() or not self.progress.units.unread)
 
     @property
     def _always_one_label(self) -> str:

@@ -65,7 +65,7 @@ def survey_of(store: Store, units: Units, sample: Sample | None) -> TaskSurvey:
     survey = Survey(
         labels=units.not_applicable,
         predicted=said.labels,
-        confidence=1 - units.chance,
+        confidence=units.confidence,
         read=units.read,
         answer=answer.labels,
         frozen=frozen,
@@ -86,13 +86,14 @@ def _random(sample: Sample) -> Bools:
     """The counted draws, and their share of the units that were read by choice before them.
 
     Those may have been picked for being hard, and later draws could no longer fall on them. Each
-    joins with the chance that it would have been drawn, so that the whole is a random sample.
+    joins with the chance that they gave the rest of the pool, so that the whole is random.
     """
     counted, size = sample.counted, len(sample.ids)
-    later = np.cumsum(counted[::-1])[::-1]
+    missed_by = np.where(counted, 1 - 1 / (size - np.arange(size)), 1)
+    chance = 1 - np.cumprod(missed_by[::-1])[::-1]
     luck = np.random.default_rng(sample.audit.origin["seed"]).random(size)
     lots = luck[np.argsort(np.argsort(sample.ids))]
-    joins = sample.left & ~sample.drawn & (lots < later / (size - np.cumsum(counted)).clip(1))
+    joins = sample.left & ~sample.drawn & (lots < chance)
     return np.asarray((counted | joins) & sample.read)
 
 

@@ -85,6 +85,8 @@ class Units:
     """What the table holds for it while it is unread: the frozen answer, or else the predicted."""
     chance: Floats
     """That it is a miss, by the app. NaN with no prediction."""
+    confidence: Floats
+    """Of a note's frozen answer, or else of its predicted one. NaN for a patient."""
     skipped: Ints
     due: Bools
     """Its prediction is lacking or will be redone."""
@@ -217,8 +219,9 @@ def _notes(store: Store, goal: Goal) -> Units:
     numbers = np.array([row[:7] for row in rows], np.int64).reshape(-1, 7)
     ids, read_at, given, said, frozen, skipped, due = numbers.T
     values = np.array([row[-3:] for row in rows], object).reshape(-1, 3).T
+    confidence = np.array([row.confidence for row in rows], float)
     if goal.label is None:
-        chance = 1 - np.array([row.confidence for row in rows], float)
+        chance = 1 - confidence
     else:
         lacking = np.float32("nan").tobytes()
         chance = np.frombuffer(b"".join(row.chance or lacking for row in rows), "<f4").astype(float)
@@ -234,6 +237,7 @@ def _notes(store: Store, goal: Goal) -> Units:
         predicted=predicted,
         held=predicted.unless(frozen != NONE, Column(frozen, values[2])),
         chance=chance,
+        confidence=confidence,
         skipped=skipped,
         due=(due > 0) & (frozen == NONE) & (read_at == NONE),
     )
@@ -289,6 +293,7 @@ def by_patient(notes: Units, patients: list[list[tuple[int, str]]], task: NamedT
         predicted=predicted,
         held=held,
         chance=np.array([row[2] for row in rows], float),
+        confidence=np.full(len(rows), np.nan),
         skipped=skipped,
         due=due > 0,
     )

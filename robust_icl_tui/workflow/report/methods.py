@@ -230,7 +230,7 @@ def _sampling(study: Study) -> Iterator[str]:
 
 
 def _findings(study: Study) -> Iterator[str]:
-    measured = [one for one in study.outcomes if one.accuracy and one.progress.units.unread]
+    measured = [one for one in study.outcomes if one.claim and one.accuracy and one.flow.unread]
     several = len(study.questions) > 1
     if measured:
         yield (
@@ -262,7 +262,7 @@ def _findings(study: Study) -> Iterator[str]:
     lacking = [
         one
         for one in study.questions
-        if not (one.results.outcome and (one.results.outcome.claim or one.results.outcome.accuracy))
+        if not (one.results.outcome and one.results.outcome.claim)
         and sum(one.results.counts[status] for status in ("predicted", "pending", "failed"))
     ]
     for _, names in _grouped(study, lacking, lambda _: ""):
