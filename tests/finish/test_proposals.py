@@ -25,7 +25,7 @@ def test_before_any_answer_the_one_marked_label_is_sought(tmp_path, engine, labe
 
 
 def test_not_stated_is_never_sought(tmp_path, engine):
-    labels = ("never", "current", "not stated")
+    labels = ("never", "current", "former", "not stated")
     with Project.create(tmp_path / "p.db", "Smoking?", labels, engine=engine) as project:
         project.add_notes(fakes.notes_file(tmp_path, 30))
         for n in range(30):
