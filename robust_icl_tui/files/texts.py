@@ -4,17 +4,17 @@ import re
 import unicodedata
 from collections import Counter
 
+from robust_icl_tui.codebook.answers import CHOICE_LETTERS
 from robust_icl_tui.codebook.task import MAX_TEXT_LENGTH, Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files import layouts
-from robust_icl_tui.files.cells import require_sound, typed, value
-from robust_icl_tui.files.choices import parse_choices
+from robust_icl_tui.files.cells import EXCEL_ERROR, EXCEL_ERRORS, require_sound, typed, value
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.formats.documents import read_markup
+from robust_icl_tui.files.formats.json_rows import parse_list
 from robust_icl_tui.files.formats.prose import TOO_LONG
 from robust_icl_tui.files.formats.rtf import RTF_START
 from robust_icl_tui.files.names import named
-from robust_icl_tui.files.parts import EXCEL_ERROR, EXCEL_ERRORS
 from robust_icl_tui.files.table import Row, Table
 from robust_icl_tui.words import count
 
@@ -113,3 +113,16 @@ def _has_markup(text: str) -> bool:
 def _is_encoded(text: str) -> bool:
     """Whether it has HTML's entities, or is base64."""
     return ("&" in text or " " not in text) and bool(_ENCODED.search(text))
+
+
+def parse_choices(cell: str) -> tuple[str, ...]:
+    """The choices in a JSON list or in `a|b|c`."""
+    listed = parse_list(cell)
+    choices = tuple(choice.strip() for choice in (cell.split("|") if listed is None else listed))
+    if len(choices) < 2:
+        raise InputError('there must be two choices or more, written as a|b or ["a", "b"]')
+    if len(choices) > len(CHOICE_LETTERS):
+        raise InputError(f"there are {len(choices)} choices; the limit is {len(CHOICE_LETTERS)}")
+    if not all(choices):
+        raise InputError("one of the choices is empty")
+    return choices

@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from robust_icl_tui.codebook.task import name_key
+from robust_icl_tui.files.cells import unguard
 from robust_icl_tui.files.formats import grid
 from robust_icl_tui.files.formats.grid import (
     Header,
@@ -20,7 +21,6 @@ from robust_icl_tui.files.formats.grid import (
     titles,
     width,
 )
-from robust_icl_tui.files.formulas import unguard
 from robust_icl_tui.files.table import Table, fault
 
 SEPARATORS = ",;\t|"
