@@ -1,9 +1,9 @@
-"""`init`, `status` and `export`: the project as a whole."""
+"""`init` and `status`: the project as a whole."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -22,8 +22,6 @@ from robust_icl_tui.words import count
 
 if TYPE_CHECKING:
     from robust_icl_tui.workflow.project import Project
-
-STATUSES = ("pending", "predicted", "reviewed", "accepted", "failed")
 
 
 @common.command()
@@ -134,48 +132,4 @@ def _show_tasks(project: "Project", as_json: bool) -> None:
         say(notice)
 
 
-@common.command()
-@click.argument("file", type=FILE)
-@click.option("--with-text", is_flag=True, help="Include the notes' text.")
-@click.option("--with-evidence", is_flag=True, help="Include the deciding sentence: note text.")
-@click.option("--by", type=click.Choice(("note", "patient")), default="note", help="[note]")
-@click.option("--redcap", is_flag=True, help="A CSV in the REDCap dictionary's codes.")
-@click.option(
-    "--status",
-    "statuses",
-    multiple=True,
-    type=click.Choice(STATUSES),
-    help="Only these; repeatable.",
-)
-@click.option(
-    "--min-confidence", type=click.FloatRange(0, 1), help="Only labels this sure, or a person's."
-)
-@common.force_option
-def export(session: Session, file: Path, **options: Any) -> None:
-    """Write a row for each note, or each patient, to a .csv, .xlsx or .jsonl file."""
-    project = session.open()
-    show(f"Wrote {count(project.export(file, **options), options['by'])} to {file}.")
-    is_released = options["by"] == "note" and not project.covers_several
-    if not (is_released or options["statuses"]) and (pending := project.status()["pending"]):
-        say(
-            f"{count(pending, 'answer')} to notes are pending, and count as blank. `predict` "
-            "gives them labels; `predict --no-model` does so quickly."
-        )
-    if options["redcap"]:
-        _warn_of_redcap(project, is_filtered=options["statuses"] == ("reviewed",))
-
-
-def _warn_of_redcap(project: "Project", is_filtered: bool) -> None:
-    covered = {one.task_name for one in project.each_task()}
-    if left := [
-        one.name for one in project.codebook if one.name in covered and not one.rules.redcap
-    ]:
-        say(f"Left out, as they are not in the dictionary: {', '.join(left)}.")
-    if not is_filtered and project.status()["predicted"]:
-        say(
-            "It holds predictions that nobody has confirmed, and REDCap will not show which. "
-            "`--status reviewed` leaves them out."
-        )
-
-
-COMMANDS = [init, task, status, export]
+COMMANDS = [init, task, status]
