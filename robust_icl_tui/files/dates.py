@@ -12,8 +12,7 @@ from typing import Literal
 
 from robust_icl_tui.files.cells import value
 from robust_icl_tui.files.names import name_key
-from robust_icl_tui.files.table import Row, fault
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import Row, UnclearFileError, fault
 from robust_icl_tui.words import count
 
 DateOrder = Literal["dmy", "mdy", "ymd"]

@@ -147,7 +147,7 @@ def _read(path: Path, content: bytes, wanted: _Wanted) -> Table:
 def _read_text(path: Path, content: bytes, wanted: _Wanted) -> Table:
     text, remarks = decode(path, content, wanted.encoding)
     suffix = inner_suffix(path.name)
-    if suffix in JSON_SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
+    if suffix in JSON_SUFFIXES or re.match(r'\s*+(\[\s*+)?\{\s*+"', text):
         table = read_json(path, text)
     elif suffix == ".ris" or (suffix == ".txt" and ris.START.search(text[:500])):
         table = ris.read_ris(path, text)

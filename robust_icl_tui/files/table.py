@@ -27,6 +27,8 @@ class Row:
     """Why a cell cannot be used, by its column. The row is refused only if that column is read."""
     file: str = ""
     """The row's own file, in a folder or an archive."""
+    is_withdrawn: bool = False
+    """Whether its own system has deleted or replaced it. Its faults say which."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Table:
     """The columns that the file's own format gives a role. With none, the role is not guessed."""
     remarks: tuple[str, ...] = ()
     """What the user should know of how it was read. They never hold note text."""
+    replaced: tuple[str, ...] = field(default=(), repr=False)
+    """The ids of notes in other files that its rows replace."""
 
     @property
     def name(self) -> str:
@@ -56,6 +60,20 @@ def ragged_table(path: Path, rows: Sequence[Row], first: Iterable[str] = ()) -> 
     """The table of rows that each have only some of its columns."""
     empty = dict.fromkeys(first, "") | {name: "" for row in rows for name in row.cells}
     return Table(path, tuple(empty), [replace(row, cells=empty | row.cells) for row in rows])
+
+
+class UnclearFileError(InputError):
+    """The file does not show what its rows mean, so the user must say.
+
+    The message names the options. A screen asks `question` instead, and reads the file again.
+    `answers` gives the words for each value of the reading option called `option`.
+    """
+
+    def __init__(
+        self, message: str, question: str, option: str, answers: Mapping[str, str]
+    ) -> None:
+        super().__init__(message)
+        self.question, self.option, self.answers = question, option, answers
 
 
 def fault(path: Path, line: int, cause: str) -> InputError:

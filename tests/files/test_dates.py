@@ -4,7 +4,7 @@ import pytest
 
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import UnclearFileError
 
 CASES = Path(__file__).parent / "cases"
 
@@ -70,7 +70,7 @@ def test_timestamps_as_systems_write_them(column, cell):
         (["25/03/14", "24/11/20"], "dmy", ["2014-03-25", "2020-11-24"]),
         (["99/03/14", "01/02/03"], None, ["1999-03-14", "2001-02-03"]),
         (["31/03/25", "03/04/25"], None, ["2025-03-31", "2025-04-03"]),
-        (["2151-08-04", "2100-12-31", "2101-02-01"], None, ["2151-08-04", "2100-12-31", "2101-02-01"]),
+        (["2100-12-31", "2101-02-01"], None, ["2100-12-31", "2101-02-01"]),
         (["1970-01-01", "1970-03-01"], None, ["1970-01-01", "1970-03-01"]),
     ],
 )

@@ -81,6 +81,7 @@ def test_cases(case, text):
             "≥6 μm",
         ),
         ('<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>' + run("Fall"), "[x] Fall"),
+        (run("x10") + run("9", '<w:position w:val="8"/>') + run(" \uf0b36"), "x10^9 ≥6"),
         (run("&gt;", '<w:u w:val="single"/>') + run("6"), "≥6"),
         (run("2") + run("nd", '<w:vertAlign w:val="superscript"/>'), "2nd"),
         (field(code('SYMBOL 163 \\f "Symbol"')) + run("2"), "≤2"),
@@ -200,6 +201,13 @@ def widget(rest, x, y=698):
         ),
         (r"BT /S 12 Tf 20 700 Td (\263) Tj /F 12 Tf (6 mm) Tj ET", [], "≥6 mm"),
         ("BT /F 12 Tf 20 700 Td 3 Tr (No ) Tj 0 Tr (fall) Tj ET", [], "fall"),
+        (
+            "BT /F 12 Tf 20 700 Td [(X) -9000 (O)] TJ ET "
+            + printed("Fall", 40)
+            + printed("Pain", 160),
+            [],
+            "X Fall O Pain",
+        ),
         (SCAN + "3 Tr " + printed("Read by OCR"), [], "Read by OCR"),
         (
             printed("Fall", 40) + printed("Pain", 120) + printed("Grade:", y=650),

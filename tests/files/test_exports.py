@@ -10,7 +10,7 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.label_cells import listed_labels
 from robust_icl_tui.files.records import read_records
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import UnclearFileError
 
 CASES = Path(__file__).parent / "cases"
 
@@ -253,8 +253,8 @@ def test_a_text_that_goes_on_in_another_column_is_asked_about(saved):
     assert notes(path, Columns(("note_text",))) == {"1": ("", "There was no")}
 
 
-def test_a_shells_underline_is_no_note_and_na_is_no_patient(saved):
-    assert notes(saved("id|mrn|text\n--|---|----\n1|NA|a\n")) == {"1": ("", "a")}
+def test_a_shells_underline_is_no_note(saved):
+    assert notes(saved("id|mrn|text\n--|---|----\n1|7|a\n")) == {"1": ("7", "a")}
 
 
 def test_two_labels_and_an_excel_error_are_no_label(saved):

@@ -89,6 +89,13 @@ def test_a_project_stays_open_if_it_cannot_be_restored(project, backup):
     assert project.status()["reviewed"] == 2
 
 
+def test_no_backup_replaces_answers_that_were_never_imported(project, tmp_path):
+    (sheet := tmp_path / "next.csv").write_text("id,review_label\nn0,Heart\n")
+    with pytest.raises(InputError, match="1 answer"):
+        project.backup(sheet, force=True)
+    assert sheet.read_text().endswith("Heart\n")
+
+
 def test_a_backup_that_lacks_a_task_never_leaves_it_in_view(project, backup):
     fever = NamedTask("fever", Task("Is there fever?", (Label("yes"), Label("no"))))
     project.change_codebook([fever])

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from robust_icl_tui.codebook.task import name_key
+from robust_icl_tui.codebook.task import MAX_TEXT_LENGTH, name_key
 from robust_icl_tui.files.cells import unguard
 from robust_icl_tui.files.formats import grid
 from robust_icl_tui.files.formats.grid import (
@@ -53,8 +53,10 @@ def _parse(path: Path, text: str, separator: str, *, strict: bool = True) -> Ite
 
     def pieces() -> Iterator[str]:
         for match in _LINE.finditer(text):
-            if match.end() - match.start() > grid.MAX_CELL_LENGTH:
-                grid.check_cell(path, start, match.end() - match.start())
+            if (length := match.end() - match.start()) > grid.MAX_COLUMNS:
+                grid.check_cell(path, start, length)
+                if (columns := text.count(separator, *match.span())) > MAX_TEXT_LENGTH:
+                    grid.check_shape(path, 1, columns)
             yield match[0]
 
     def lines() -> Iterator[Line]:

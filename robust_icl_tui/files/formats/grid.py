@@ -126,8 +126,8 @@ def within_limits(path: Path, lines: Iterable[Line]) -> Iterator[Line]:
             if rows > MAX_ROWS or cells > MAX_CELLS or len(line[1]) > MAX_COLUMNS:
                 check_shape(path, rows, len(line[1]), cells)
             yield line
-        elif seen > MAX_ROWS:
-            check_shape(path, seen // 3, 1)  # some programs put an empty line after each
+        elif seen > 3 * MAX_ROWS:  # some programs put an empty line after each row
+            check_shape(path, seen, 1)
 
 
 def check_shape(path: Path, rows: int, columns: int, cells: int | None = None) -> None:

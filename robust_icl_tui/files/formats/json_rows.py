@@ -102,9 +102,9 @@ def _values(text: str, position: int = 0, closer: str = "") -> Iterator[tuple[in
 def _records(path: Path, text: str) -> Iterator[tuple[int, object]]:
     """The objects of JSON Lines, of a list, or of the one list in a wrapping object."""
     if text.count("{") > grid.MAX_ROWS:  # counted one by one, before any is kept
-        inside = re.match(r"\s*\[", text)
-        each = _values(text, inside.end(), "]") if inside else _values(text)
-        grid.check_shape(path, sum(1 for _ in islice(each, grid.MAX_ROWS + 1)), 1)
+        listed = re.match(r'\s*(?:\{[^[\n]*?\s*"\w+":\s*)?\[', text[:1000])
+        for each in (_values(text, listed.end(), "]") if listed else (), _values(text)):
+            grid.check_shape(path, sum(1 for _ in islice(each, grid.MAX_ROWS + 1)), 1)
     values = list(_values(text))
     whole = values[0][1] if len(values) == 1 else None
     is_json = path.name.lower().endswith((".json", ".json.gz"))

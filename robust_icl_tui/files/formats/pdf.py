@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
+from unicodedata import bidirectional
 
 import pypdfium2
 from pypdfium2 import raw
@@ -20,7 +21,7 @@ from robust_icl_tui.files.formats.prose import TOO_LONG, Prose, Style, check_mar
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe on several threads
 _STREAM = re.compile(rb">>\s*stream\r?\n")
 _NOT_DRAWING = re.compile(rb"/Image\b|/Length1\b|/EmbeddedFile\b|Type0C|Type1C|/OpenType")
-_BYTES_AN_OPERATOR = 10
+_BYTES_AN_OPERATOR = 20
 _MARKUP_A_PAGE = 400
 _MARGIN = 0.1
 """Of a page's height. Systems stamp a scan's top and bottom with names and dates."""
@@ -99,14 +100,15 @@ def _read_page(page: Any, prose: Prose) -> bool:
     with closing(page.get_textpage()) as layer:
         if layer.count_chars() > MAX_TEXT_LENGTH:
             raise InputError(TOO_LONG)
-        glyphs = list(_glyphs(layer))
-    pictures, lines = _drawn(page)
+        lines = groupby(_glyphs(layer), lambda glyph: "\n" in glyph.text)
+        glyphs = [glyph for _, line in lines for glyph in _left_to_right(list(line))]
+    pictures, rules = _drawn(page)
     entries, struck = _annotations(page)
     is_scan = _is_scan(_Box(*page.get_bbox()), pictures, glyphs)
     # OCR lays invisible text over its picture. Anywhere else, such text is hidden.
     for glyph in () if pictures else glyphs:
         glyph.style = glyph.style._replace(hidden=glyph.is_invisible)
-    _strike(glyphs, [*lines, *struck])
+    _strike(glyphs, [*rules, *struck])
     _raise(glyphs)
     for entry in sorted(entries, key=lambda entry: entry.box.left):
         _insert(glyphs, entry)
@@ -137,6 +139,22 @@ def _glyphs(layer: Any) -> Iterator[_Glyph]:
         # PDFium has turned the others into the signs that they show.
         is_coded = code >> 8 == 0xF0 or "wingdings" in style.font.lower()
         yield _Glyph(text, box, style if is_coded else Style(), is_invisible)
+
+
+def _left_to_right(line: list[_Glyph]) -> list[_Glyph]:
+    """Some programs draw a line one font at a time, and so all its tick boxes before its words."""
+    words = [
+        [*run] for is_word, run in groupby(line, lambda one: bool(one.text.strip())) if is_word
+    ]
+    boxes = [word[0].box for word in words]
+    if (
+        all(one.left <= other.left for one, other in pairwise(boxes))
+        or any(abs(one.middle - boxes[0].middle) > one.height / 2 for one in boxes)
+        or any(bidirectional(glyph.text[:1] or " ") in ("R", "AL") for glyph in line)
+    ):
+        return line
+    words.sort(key=lambda word: word[0].box.left)
+    return [glyph for word in words for glyph in (*word, _Glyph(" ", word[-1].box, Style()))]
 
 
 def _drawn(page: Any) -> tuple[list[_Box], list[_Box]]:

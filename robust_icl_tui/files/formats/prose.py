@@ -12,15 +12,16 @@ from typing import NamedTuple
 from robust_icl_tui.codebook.task import MAX_TEXT_LENGTH
 from robust_icl_tui.errors import InputError
 
-MAX_MARKUP = 2_000_000
+MAX_MARKUP = 1_000_000
 """Tags or control words in one document. A note of the greatest length needs far fewer."""
 LARGE_PICTURE = 12
 """In square inches. A larger picture may be a pasted report, and a smaller one is a logo."""
 TOO_LONG = f"has over {MAX_TEXT_LENGTH:,} characters"
 
 _STRUCK = "Left out words that were struck out, deleted or hidden."
-_RAISED, _LOWERED = "\ufdd0", "\ufdd1"  # noncharacters, which no document holds
+_RAISED, _LOWERED, _GAP = "\ufdd0\ufdd1\ufdd2"  # noncharacters, which no document holds
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|[\W_]*", re.IGNORECASE)
+_LONGEST_POWER = 8
 _UNDERLINED = {"<": "≤", ">": "≥", "+": "±"}
 _PLAIN = str.maketrans(
     {"\xa0": " ", "\xad": "", "\u200b": "", "\ufeff": "", "\u2011": "-", "\r": "\n", "\0": ""}
@@ -43,6 +44,10 @@ _FONTS = {
     | dict.fromkeys(b"QRST", "☒")
     | dict(zip(b" OP", " ✗✓", strict=True)),
 }
+_LIKELIEST = _FONTS["symbol"] | {
+    c: _FONTS["wingdings"][c] for c in b"oq\xa7\xa8\xd8\xe0\xfb\xfc\xfd\xfe"
+}
+"""For such a character whose font has lost its name."""
 
 
 class Style(NamedTuple):
@@ -67,7 +72,7 @@ class Prose:
                 text = text if style.struck else ""
             else:
                 self.remarks[_STRUCK] = None
-                text = " " * (text[0].isspace() and text[-1].isspace())
+                text = _GAP + " " * (text[0].isspace() and text[-1].isspace())
         elif style.font and (signs := _FONTS.get(font_key(style.font))):
             text = "".join(_sign(character, signs) for character in text)
         if style.underlined and (sign := text.strip()) in _UNDERLINED:
@@ -76,14 +81,16 @@ class Prose:
         if self._length > 2 * MAX_TEXT_LENGTH:  # half of it may be space that is yet to go
             raise InputError(TOO_LONG)
         if text:
-            self._pieces.append(f"{_RAISED}{text}{_LOWERED}" if style.raised else text)
+            self._pieces.append(
+                f"{_RAISED}{text}{_LOWERED}" if style.raised and _GAP not in text else text
+            )
 
     def tick(self, is_ticked: bool, style: Style) -> None:
         self.write("[x] " if is_ticked else "[ ] ", style._replace(font="", raised=False))
 
     def end_line(self, blank: bool = False) -> None:
         """Go on at the start of a line, unless the text is there already."""
-        ending = "".join(self._pieces[-3:]).rstrip(" ")[-2:]
+        ending = "".join(self._pieces[-3:]).rstrip(f" {_GAP}")[-2:]
         self._pieces.append("\n" * (1 + blank - len(ending) + len(ending.rstrip("\n"))))
 
     def unread(self, what: str, style: Style = Style()) -> None:  # noqa: B008
@@ -150,14 +157,18 @@ def _sign(character: str, signs: dict[int, str]) -> str:
 
 
 def _power(found: re.Match[str]) -> str:
-    raised = found[1]
-    if raised == "o":
-        return "°"
-    return raised if _ORDINAL.fullmatch(raised.strip()) else re.sub(r"^\s*", "^", raised, count=1)
+    """Only what is short and follows a word or a number: whole lines are raised for their looks."""
+    raised, before = found[1], found.string[found.start() - 1 : found.start()]
+    if _ORDINAL.fullmatch(raised.strip()) or len(raised) > _LONGEST_POWER or not before.strip():
+        return raised
+    return "°" if raised == "o" else f"^{raised.lstrip()}"
 
 
 def _tidy(text: str) -> str:
     text = text.replace(_LOWERED + _RAISED, "").replace("\r\n", "\n")
+    if _GAP in text:  # where words were left out, one of the spaces around them stays
+        text = re.sub(f"(?<![^ \n]){_GAP}[{_GAP} ]*", "", text).replace(_GAP, "")
+    text = re.sub("[\uf020-\uf0ff]", lambda found: _sign(found[0], _LIKELIEST), text)
     text = re.sub(f"{_RAISED}([^{_RAISED}{_LOWERED}]*){_LOWERED}", _power, text).translate(_PLAIN)
     text = re.sub(r"(\[[ x]]) *(?=\w)", r"\1 ", text)
     # RTF and PDF write an emoji as the two halves of a surrogate pair.

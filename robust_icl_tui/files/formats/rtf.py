@@ -61,7 +61,7 @@ class _Group:
 
 
 def read_rtf(rtf: str, prose: Prose) -> None:
-    check_markup(rtf.count("\\") // 2 + rtf.count("{"))
+    check_markup(rtf.count("\\") + rtf.count("{"))
     _Reader(prose).read(rtf)
 
 

@@ -20,6 +20,7 @@ from robust_icl_tui.files.formats.prose import (
 
 MARGINS = "Left out the headers, footers and comments of Word and RTF documents."
 _BYTES_A_TAG = 25
+_RAISED = 5
 _SQUARE_INCH = 914_400**2
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNREAD = {"OLEObject": "an embedded document", "chart": "a chart", "relIds": "a diagram"}
@@ -250,6 +251,8 @@ def _styled(style: Style, *sources: Element) -> Style:
             style = style._replace(**{_SWITCHES[one.tag]: is_on})  # type: ignore[arg-type]
         elif one.tag == "vertAlign":
             style = style._replace(raised=one.get("val") == "superscript")
+        elif one.tag == "position":  # in half points, as LibreOffice may write a superscript
+            style = style._replace(raised=float(one.get("val", "0").removesuffix("pt")) >= _RAISED)
         elif one.tag == "rFonts":
             style = style._replace(font=one.get("ascii") or one.get("hAnsi") or style.font)
     return style

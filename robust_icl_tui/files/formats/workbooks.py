@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from xml.etree.ElementTree import iterparse
+from xml.parsers import expat
 
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
@@ -29,6 +30,7 @@ MAX_UNPACKED = 2_000_000_000
 """A sheet's XML is several times the size of its text."""
 _SMALL, _TIGHTEST = 50_000_000, 150
 """Real sheets pack to about a tenth. What packs far better than that only repeats itself."""
+_MAX_ODS_CELLS = 10_000_000
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _ROW = re.compile(rb"<(?:\w+:)?(?:table-)?row[ >/]")
@@ -135,7 +137,33 @@ def _scan(path: Path, content: bytes) -> bool:
                     grid.check_shape(path, rows, 1)
                     grid.check_cell(path, None, run)
                     tail = chunk[-16:]
+        if "content.xml" in archive.namelist():
+            with archive.open("content.xml") as part:
+                _check_repeats(path, part)
     return has_formulas
+
+
+def _check_repeats(path: Path, content: IO[bytes]) -> None:
+    """In .ods one cell may stand for millions, all of which the library would make."""
+    rows = columns = widest = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal rows, columns, widest
+        if tag == "table:table":
+            rows = widest = 0
+        elif tag == "table:table-row":
+            rows, columns = rows + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            columns += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                widest = max(widest, columns)
+                grid.check_shape(path, rows, widest)
+                if rows * widest > _MAX_ODS_CELLS:
+                    raise InputError(f"{path} has over {_MAX_ODS_CELLS:,} cells. Save it as CSV.")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(content)
 
 
 class _XlsxReader(ExcelReader):

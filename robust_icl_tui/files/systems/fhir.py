@@ -78,9 +78,10 @@ def interpret(table: Table) -> Table:
             cells["text"] = file.text(note)
         except InputError as error:
             faults["text"] = str(error).removesuffix(".")
-        rows.append(Row(note.line, cells, faults=faults))
+        rows.append(Row(note.line, cells, faults=faults, is_withdrawn=note in withdrawn))
     plain = ragged_table(table.path, _without_twins(notes, rows), ("id", "text"))
-    return replace(plain, roles={"group": ["subject"]}).remarking(*file.remarks(len(notes)))
+    plain = replace(plain, roles={"group": ["subject"]}, replaced=tuple(file.elsewhere))
+    return plain.remarking(*file.remarks(len(notes)))
 
 
 class _File:
@@ -88,6 +89,8 @@ class _File:
 
     def __init__(self, table: Table) -> None:
         self.entries: list[_Entry] = []
+        self.elsewhere: list[str] = []
+        """The ids of notes that are replaced or deleted, and are not in this file."""
         self._bundles: list[Resource] = []
         self._deleted: list[str] = []
         self._said: dict[str, list[str]] = defaultdict(list)
@@ -156,7 +159,7 @@ class _File:
             for note in notes
             if note.id and _version(note) < _version(newest[note.kind, note.id])
         }
-        gone = {self._find(None, url): "the document has been deleted" for url in self._deleted}
+        gone = {self._ended(url): "the document has been deleted" for url in self._deleted}
         by_identifier = {key: note for note in notes for key in _identifiers(note.resource)}
         for note in notes:
             statuses = (note.resource.get("status"), note.resource.get("docStatus"))
@@ -165,7 +168,7 @@ class _File:
             for link in objects(note.resource.get("relatesTo")):
                 if "replaces" in as_cell(link.get("code")) and "entered-in-error" not in statuses:
                     keys = _identifiers({"identifier": [dig(link, "target", "identifier")]})
-                    target = self._find(note, dig(link, "target", "reference"))
+                    target = self._ended(as_cell(dig(link, "target", "reference")))
                     for old in {target, *map(by_identifier.get, keys)}:
                         if old and old.id != note.id:
                             gone[old] = f"the document is replaced by {note.id}"
@@ -173,6 +176,12 @@ class _File:
         return {
             one: ended[one.kind, one.id] for one in notes if (one.kind, one.id) in ended
         } | reasons
+
+    def _ended(self, reference: str) -> _Entry | None:
+        found, parts = self._find(None, reference), _REFERENCE.fullmatch(reference)
+        if not found and parts and parts[2] in _NOTE_TYPES:
+            self.elsewhere.append(parts[3])
+        return found
 
     def describe(self, note: _Entry) -> dict[str, str]:
         kind = note.resource.get("type") or note.resource.get("code")

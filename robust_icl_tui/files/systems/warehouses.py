@@ -51,7 +51,7 @@ def interpret(table: Table) -> Table:
         if not (column := marking(row)):
             return row
         reason = f"{column!r} marks the note as deleted or withdrawn"
-        return replace(row, faults=dict.fromkeys(row.cells, reason))
+        return replace(row, faults=dict.fromkeys(row.cells, reason), is_withdrawn=True)
 
     table = replace(table, rows=list(map(judged, table.rows)))
     plain = [name for name in statuses if keys[name] == "status"]

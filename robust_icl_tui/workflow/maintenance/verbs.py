@@ -47,7 +47,12 @@ class MaintenanceVerbs(TaskScope):
 
     def backup(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Safe while the app runs. An encrypted project's backup has the same passphrase."""
+        from robust_icl_tui.files.table import TABLE_SUFFIXES
+        from robust_icl_tui.workflow.exports import saving
+
         store = self.store
+        if force and Path(path).suffix.lower() in TABLE_SUFFIXES:  # it may hold someone's answers
+            saving.check(store, Path(path), force=True)
         files.copy(store.db, Path(path), force=force, record=lambda: store.log.append("backup"))
 
     def restore(self, path: str | os.PathLike[str], *, passphrase: str | None = None) -> "Restored":
