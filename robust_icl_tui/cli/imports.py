@@ -35,7 +35,11 @@ _answer_options = common.stacked(
     ),
 )
 _repeat_options = common.stacked(
-    click.option("--exact-patients", is_flag=True, help="007 is not 7, and 0 is a patient."),
+    click.option(
+        "--exact-patients/--no-exact-patients",
+        default=None,
+        help="007 is not 7, and 0 is a patient; remembered.",
+    ),
     click.option("--part-column", metavar="NAME", help="Numbers the rows of one note, as LINE."),
     click.option(
         "--repeated-ids",

@@ -72,7 +72,7 @@ class Records:
     record_column: str = ""
     """In an export of REDCap's that has events or repeating forms."""
     date_order: DateOrder | None = None
-    exact_patients: bool = False
+    exact_patients: bool | None = None
 
     @property
     def read(self) -> int:
@@ -88,7 +88,7 @@ class Reading:
     encoding: str | None = None
     repeated_ids: RepeatedIds | None = None
     date_order: DateOrder | None = None
-    exact_patients: bool = False
+    exact_patients: bool | None = None
     redcap_values: Written | None = None
     missing: Sequence[str] = ()
     """Cells that mean "no answer"."""

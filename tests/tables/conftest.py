@@ -15,7 +15,6 @@ def run(tmp_path, monkeypatch, engine):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ROBUST_ICL_DEBUG", "1")
     monkeypatch.setattr(Project, "engine_for_fitting", lambda _: nullcontext(engine))
-    monkeypatch.setattr(Project, "engine", lambda _: engine)
 
     def running(lines, fails=False):
         *first, last = lines.split("; ")

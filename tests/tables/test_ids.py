@@ -41,6 +41,7 @@ def test_a_placeholder_merges_no_strangers(patients):
 
 def test_ids_can_be_taken_as_written(patients):
     assert patients("0", "7", "007", options="--exact-patients")[0] == ["0", "7", "007"]
+    assert patients("007", "0", name="later")[0] == ["007", "0"]
 
 
 def test_a_corrected_patient_and_date_are_taken_and_can_be_taken_back(run, write, opened):

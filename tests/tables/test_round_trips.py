@@ -174,7 +174,7 @@ def test_the_workbook_has_the_samples_members_and_their_weights(run, write):
     write("notes.csv", "id,text", *rows)
     write("r.csv", "id,review_fall,review_pain", "n0,no,yes")
     run("init --codebook codebook.csv; add-notes notes.csv; add-reviews r.csv; predict --no-model")
-    run("audit sample.csv --size 13")
+    run("audit sample.csv --size 13 --no-model")
     drawn = [row["id"] for row in rows_of("sample.csv")]
     write("r.csv", "id,review_fall,review_pain", *(f"{id},no,no" for id in drawn))
     run("add-reviews r.csv; export o.xlsx")
@@ -182,3 +182,17 @@ def test_the_workbook_has_the_samples_members_and_their_weights(run, write):
     assert header[-2:] == ("in_sample", "weight")
     weighted = {row[0]: row[-2:] for row in rows if row[-1]}
     assert weighted == {"n0": (0, 1)} | dict.fromkeys(drawn, (1, 3))
+
+
+@pytest.mark.parametrize(("narrowed", "cell"), [("", "C4"), ("--task-name grade", "B4")])
+def test_an_answer_typed_over_a_guess_is_named_and_kept(form, run, narrowed, cell):
+    run(f"export o.xlsx {narrowed}")
+    book = openpyxl.load_workbook("o.xlsx")
+    book.active[cell] = "high"
+    book.save("o.xlsx")
+    assert "1 answer in it took the place" in run(f"add-reviews o.xlsx {narrowed}")
+    assert "was not replaced" in run("export o.xlsx --force", fails=True)
+    book.worksheets[0 if narrowed else 1]["D4" if narrowed else "F4"] = "high"
+    book.save("o.xlsx")
+    run(f"add-reviews o.xlsx {narrowed}; export o.xlsx --force")
+    assert column("grade", run)[2] == "high"

@@ -38,7 +38,7 @@ class Account(Step):
 
 
 def _for_app(remark: str) -> str:
-    remark = re.sub(r" If the patients' ids are right as written.*| \(--id-column\)", "", remark)
+    remark = re.sub(r" \(--id-column\)", "", remark).replace("it with --", "it with add-notes --")
     return re.sub(r"name the encoding, as with --encoding.*", "choose another encoding.", remark)
 
 

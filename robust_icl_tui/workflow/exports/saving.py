@@ -24,7 +24,7 @@ from robust_icl_tui.files.writing import (
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.imports.returned_files import review_columns, unimported
+from robust_icl_tui.workflow.imports.returned_files import misplaced, review_columns, unimported
 
 _SHEET_COLUMNS = frozenset(("id", "patient", "text", "choices"))
 _LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
@@ -42,6 +42,8 @@ def check(store: Store, path: Path, *, force: bool = False, suffixes: Sequence[s
             "not replaced. Import it with `add-reviews`, after correcting whatever that refuses. "
             "Or choose another name, or delete the file."
         )
+    if sheet and (edits := misplaced(sheet)):
+        raise InputError(f"{path} was not replaced. {edits} Or choose another name, or delete it.")
     check_target(path, force)
 
 

@@ -26,8 +26,11 @@ from robust_icl_tui.workflow.codebook.patients import PatientAnswer, each_patien
 from robust_icl_tui.workflow.codebook.tasks import among
 from robust_icl_tui.workflow.exports import saving, side_columns
 from robust_icl_tui.workflow.exports.redcap import Place, RedcapTable, coded_tasks
-from robust_icl_tui.workflow.imports.answer_columns import DATA_SHEET, DETAILS_SHEET
-from robust_icl_tui.workflow.imports.returned_files import header_checksum
+from robust_icl_tui.workflow.imports.returned_files import (
+    DATA_SHEET,
+    DETAILS_SHEET,
+    header_checksum,
+)
 from robust_icl_tui.workflow.imports.spellings import listed
 
 By = Literal["note", "patient"]

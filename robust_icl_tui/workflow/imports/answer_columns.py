@@ -23,9 +23,9 @@ from robust_icl_tui.files.reading import read_table, sheet_names
 from robust_icl_tui.files.records import Reading, Records, table_records
 from robust_icl_tui.files.table import WORKBOOK_SUFFIXES, Table
 from robust_icl_tui.workflow.imports import answer_cells
+from robust_icl_tui.workflow.imports.returned_files import DATA_SHEET, DETAILS_SHEET, misplaced
 from robust_icl_tui.workflow.imports.spellings import listed
 
-DATA_SHEET, DETAILS_SHEET = "Data", "Details"
 _SEPARATORS = ("|", ";", "#", ",")
 _NOTHING_TICKED = frozenset(map(name_key, ("none", "none of these", "none of the above")))
 _key = lru_cache(maxsize=4 * MAX_TASKS)(name_key)
@@ -73,6 +73,8 @@ class AnswerColumns:
             tasks = {column: one for column, one in zip(held, self.tasks, strict=True) if column}
             if self.kind == "examples":
                 table = answer_cells.without_guesses(table, tasks)
+            elif remark := misplaced(table):
+                table = table.remarking(remark)
             table = redcap_records.decoded(table, tasks, how.redcap_values, how.missing)
             table = answer_cells.with_values(table, tasks, how.date_order)
         file = table_records(

@@ -160,7 +160,9 @@ def with_note_ids(store: Store, file: Records) -> Records:
 def with_patients(store: Store, file: Records) -> Records:
     """The file with one spelling for each patient, and with none where a cell names nobody."""
     written = Counter(record.group for record in file.records if record.group)
-    if not written or file.exact_patients:
+    if file.exact_patients is not None:  # or the next file would merge them after all
+        store.state.set("exact_patients", file.exact_patients)
+    if not written or store.state.get("exact_patients"):
         return file
     known = imports.patients(store.db)
     nobody = {id for id in written if _is_nobody(id, written)}

@@ -218,8 +218,8 @@ def _corrected(note: NoteRow, record: Record, file: Records, spelt: Mapping[str,
         cell = record.extra.get(column, "")
         is_chosen = getattr(file.given, role) or (role == "date" and file.date_order)
         is_same_cell = column and note.extra.get(column) == cell
-        if role == "group" and not new and old and cleaned(cell) == old:
-            changes[field] = ""  # what was once taken for a patient names nobody
+        if old and not new and cleaned(cell) == old:
+            changes[field] = ""  # a placeholder that was once taken as real
         elif old.startswith(new) if role == "date" else new in ("", old):
             continue
         elif not old or is_chosen or not is_same_cell:

@@ -9,21 +9,24 @@ from functools import cached_property
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.cells import value
+from robust_icl_tui.files.cells import cleaned, value
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.names import REVIEW_LABEL, name_key, usual_columns
+from robust_icl_tui.files.reading import read_table, sheet_names
 from robust_icl_tui.files.records import Record, Records, table_records
-from robust_icl_tui.files.table import Table
+from robust_icl_tui.files.table import WORKBOOK_SUFFIXES, Table
 from robust_icl_tui.store import second_opinions
 from robust_icl_tui.store.hindsight import Hindsight
 from robust_icl_tui.store.imports import checksum
 from robust_icl_tui.store.notes import STATUSES, Note
 from robust_icl_tui.store.store import Store
+from robust_icl_tui.words import count
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.imports.answer_cells import beside, with_values
 from robust_icl_tui.workflow.imports.ids import with_note_ids
 from robust_icl_tui.workflow.imports.spellings import usual_spellings
 
+DATA_SHEET, DETAILS_SHEET = "Data", "Details"
 _SHEETS = ("audit", "notes to read")
 _CONFIDENCE = re.compile(r"0?[.,]\d+|1([.,]0*)?")
 
@@ -149,6 +152,35 @@ def unimported(store: Store, table: Table) -> int:
         suspects = [stores[name_key(column)]] if name_key(column) in stores else stores.values()
         missing += min(_not_given(one, table, column, places, note_ids) for one in suspects)
     return missing
+
+
+def misplaced(table: Table) -> str:
+    """A sentence on answers that were typed over an export's guesses, where any can be seen.
+
+    A changed guess shows against `predicted_label`, the status pending, or the sheet Data.
+    """
+    ids, copies = next(iter(usual_columns(table.columns, "id")), None), {}
+    if table.path.suffix.lower() in WORKBOOK_SUFFIXES and DATA_SHEET in sheet_names(table.path):
+        with suppress(InputError):
+            data = read_table(table.path, sheet=DATA_SHEET)
+            copies = {value(row, ids): row.cells for row in data.rows if ids in row.cells}
+    edits = 0
+    for column in review_columns(table.columns):
+        others = beside(table.columns, column)
+        label, status, guess = map(others.get, ("label", "status", "predicted_label"))
+        for row in table.rows if label and status else ():
+            shown, review = value(row, label), value(row, column)
+            copy = cleaned(copies.get(value(row, ids), {}).get(label or "", ""))
+            if guess or value(row, status) == "pending":
+                edits += bool(shown and not review and fold(shown) != fold(value(row, guess)))
+            is_typed_too = review and (value(row, status) != "reviewed" or review != shown)
+            edits += bool(copy and copy != shown and not is_typed_too and copy != review)
+    if not edits:
+        return ""
+    return (
+        f"{count(edits, 'answer')} in it took the place of the app's own, where no import reads. "
+        "Type answers into the review_ columns."
+    )
 
 
 def _note_ids(store: Store, table: Table) -> list[int]:
