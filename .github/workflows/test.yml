@@ -51,6 +51,11 @@ jobs:
           sudo apt-get update -qq
           sudo apt-get install -y -qq strace
           pip install --no-deps --constraint constraints.txt --index-url https://download.pytorch.org/whl/cpu torch
+      - name: Allow the sealed test its network namespace, and require that it runs
+        if: runner.os == 'Linux'
+        run: |
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+          echo REQUIRE_SEALED_RUN=1 >> "$GITHUB_ENV"
       - name: Install the app
         run: pip install --constraint constraints.txt --editable ".[dev,bench,encrypt]"
       - name: Fetch the test model

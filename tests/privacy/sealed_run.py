@@ -38,7 +38,7 @@ FAULTY_APP = [
     "main()",
 ]
 ESCAPE, LEAVE_SCREEN = "\x1b[27u", b"\x1b[?1049l"
-PATIENCE = 90
+QUIET_SECONDS, LEAST_WORK, MOST_WORK = 90, 3, 900
 printed = {}
 
 
@@ -50,16 +50,42 @@ def run(*words, app=APP, exits=(0,), **environment):
     printed[" ".join(words)] = {"out": done.stdout, "err": done.stderr}
 
 
+def work_done():
+    """The processor seconds of all that this script has started."""
+    total = 0.0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with contextlib.suppress(psutil.Error):
+            times = process.cpu_times()
+            total += times.children_user + times.children_system
+            total += (times.user + times.system) * (process.pid != os.getpid())
+    return total
+
+
+def patience():
+    """Goes on while the app is at work, however slowly a busy machine lets it.
+
+    It ends once the app has all but stopped, or has had far more processor time than it needs.
+    """
+    first = latest = work_done()
+    while True:
+        deadline = time.monotonic() + QUIET_SECONDS
+        while time.monotonic() < deadline:
+            yield
+        before, latest = latest, work_done()
+        if abs(latest - before) < LEAST_WORK or latest - first > MOST_WORK:
+            return
+
+
 def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline
+    for _ in patience():
+        if condition():
+            return
         time.sleep(0.05)
-    return found
+    raise TimeoutError
 
 
 def rows(table):
-    with contextlib.closing(sqlite3.connect("robust-icl.db")) as db:
+    with contextlib.closing(sqlite3.connect("robust-icl.db", timeout=QUIET_SECONDS)) as db:
         return db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
@@ -83,7 +109,7 @@ def abort_the_model_then_kill_predict():
         children = parent.children()
         assert len(children) == 2 and all(map(is_alive, children))
         parent.kill()
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + QUIET_SECONDS / 2
         until(lambda: not any(map(is_alive, children)) or time.monotonic() > deadline)
         orphans = [child for child in children if is_alive(child)]
         for orphan in orphans:
@@ -103,17 +129,20 @@ class Terminal:
 
     def _read(self):
         """False once the app has gone."""
-        assert select.select([self._end], [], [], PATIENCE)[0], self._shown[-3000:]
+        is_ready = (select.select([self._end], [], [], 1)[0] for _ in patience())
+        assert any(is_ready), self._shown[-3000:]
         with contextlib.suppress(OSError):
             self._shown += os.read(self._end, 1 << 16)
             return True
         return False
 
     def press(self, keys, sees):
-        start, deadline = len(self._shown), time.monotonic() + PATIENCE
+        start = len(self._shown)
         os.write(self._end, keys.encode())
-        while sees.encode() not in self._shown[start:]:
-            assert self._read() and time.monotonic() < deadline, (sees, self._shown[-3000:])
+        for _ in patience():
+            if sees.encode() in self._shown[start:] or not self._read():
+                break
+        assert sees.encode() in self._shown[start:], (sees, self._shown[-3000:])
 
     def keep_pressing(self, keys, condition):
         """The app ignores a verdict just after its suggestion has changed."""
