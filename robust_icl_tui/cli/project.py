@@ -115,11 +115,9 @@ def status(session: Session, as_json: bool) -> None:
 
 
 def _show_tasks(project: "Project", as_json: bool) -> None:
-    from robust_icl_tui.workflow.codebook.totals import summed
-
     tasks = project.each_task()
     counts = {one.task_name: one.status() for one in tasks}
-    totals = summed(counts.values())
+    totals = project.status()
     if as_json:
         common.show_json(totals | {"tasks": counts})
         return

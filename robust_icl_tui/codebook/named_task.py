@@ -23,7 +23,6 @@ from robust_icl_tui.codebook.task import (
     proposed_type,
     task_type,
 )
-from robust_icl_tui.codebook.task import absence_words as absence_words
 from robust_icl_tui.errors import InputError
 
 RollUp = Literal["any", "latest", "first", "majority", "highest", "lowest"]
@@ -230,10 +229,6 @@ def is_yes_no(task: Task) -> bool:
     return len(task.labels) == 2 and {task.find("yes"), task.find("no")} == {0, 1}
 
 
-def all_clear_label(task: Task) -> int | None:
-    return task.negative
-
-
 def in_group(tasks: Sequence[NamedTask], group: str) -> list[NamedTask]:
     return [one for one in tasks if group and name_key(one.rules.group) == name_key(group)]
 
@@ -280,7 +275,7 @@ def ancestors(tasks: Sequence[NamedTask], one: NamedTask) -> dict[int, Passing]:
     return found
 
 
-def applying(tasks: Sequence[NamedTask], answers: Mapping[int, Answer | int | None]) -> set[int]:
+def applying(tasks: Sequence[NamedTask], answers: Mapping[int, Answer | None]) -> set[int]:
     """The ids of the tasks that apply to a note with these answers. None rules nothing out."""
     by_id = {one.id: one.task for one in tasks}
     answers = {id: Answer(a) if isinstance(a, int) else a for id, a in answers.items()}

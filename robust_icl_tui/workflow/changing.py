@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from robust_icl_tui.prediction.settings import change_settings
 from robust_icl_tui.store.store import Store
 
 if TYPE_CHECKING:
@@ -43,8 +42,3 @@ def outdate_predictions(project: "TaskScope") -> None:
     """What a change of model does, for `cost_of` to count."""
     for one in project.store.of_each_task():
         one.predictions.make_stale()
-
-
-def configure_all(project: "TaskScope", **changes: object) -> None:
-    for one in project.store.of_active_tasks():
-        change_settings(one, **changes)

@@ -67,7 +67,7 @@ class Draft:
     def finish(self, hardware: Hardware) -> Project:
         """The project, which is no longer this draft's to discard."""
         project = self.open(hardware)
-        if not project.task.answer_set.is_complete:
+        if not project.task.answer_type.is_complete:
             project.close()
             raise InputError(
                 "The project needs two labels or more. Add examples, or go back and type them."

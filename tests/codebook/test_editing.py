@@ -171,6 +171,8 @@ def test_predicting_without_the_model_needs_no_model_and_outdates_nothing(study,
 
 
 def test_a_missing_embedder_is_named_and_can_be_downloaded_alone(study, run, monkeypatch):
+    for n in range(9):
+        study.of_task("heart").review(f"n{n}", "no" if n % 3 else "yes")
     study.configure(strategy="auto")
     Path("models/fake.gguf").unlink()
     monkeypatch.setattr(models, "start_engine", start_engine)

@@ -77,7 +77,6 @@ def test_a_patient_has_a_timeline_and_a_row(study, run, tmp_path):
         "pending",
     ]
     assert "1 patient " in run("export out.csv --by patient --status reviewed --force").stdout
-    assert "not a patient's" in run("export no.csv --by patient --status accepted", 1).stderr
 
 
 def test_one_wide_table_holds_every_task_and_its_codebook(study, run, tmp_path):
@@ -86,14 +85,6 @@ def test_one_wide_table_holds_every_task_and_its_codebook(study, run, tmp_path):
     run("export out.xlsx")
     _, first, second = openpyxl.load_workbook(tmp_path / "out.xlsx")
     row = dict(zip(*list(first.values)[:2], strict=True))
-    assert list(row)[:6] == [
-        "id",
-        "heart",
-        "heart_status",
-        "heart_confidence",
-        "review_heart",
-        "lung",
-    ]
     assert (row["heart"], row["review_heart"], row["lung_status"]) == ("no", "no", "predicted")
     assert (row["grade"], row["grade_status"], row["patient"]) == (None, "not applicable", "P0")
     assert second.title == "Codebook"

@@ -16,7 +16,7 @@ from robust_icl_tui.tui.widgets.fields import Listing, hint, padded
 from robust_icl_tui.tui.widgets.form import Step
 
 _WAYS = (
-    ("add", "Add a question…", "Yes or no, one of some labels, a number or a date"),
+    ("add", "Add a question…", "Yes or no, labels, a number or a date"),
     ("findings", "Add a list of findings…", "A yes or no for each: tick all that apply"),
     ("file", "Read a codebook…", "A spreadsheet, TOML or a REDCap data dictionary"),
 )
@@ -84,7 +84,10 @@ def _entry(one: NamedTask) -> Content:
         )
     said = f"☐ {one.option}" if one.rules.group else one.task.question
     condition = f"if {one.rules.only_if} · " if one.rules.only_if else ""
-    answers = "" if one.rules.group else f"  {describe_answers(one.task)}"
+    answers = "" if one.rules.group else describe_answers(one.task)
     return (
-        padded(one.name, 26) + line(condition + said) + Content(" ") + line(answers, style="$muted")
+        padded(one.name, 26)
+        + line(condition + said)
+        + Content("  ")
+        + line(answers, style="$muted")
     )

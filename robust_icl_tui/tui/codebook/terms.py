@@ -11,7 +11,7 @@ from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.codebook import drafting
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.terms import ProposedTerm, propose_terms
+from robust_icl_tui.workflow.terms import ProposedTerm
 
 
 class TermsScreen(ChangeForm):
@@ -40,7 +40,7 @@ class TermsScreen(ChangeForm):
     async def _propose(self) -> None:
         with self.app.showing_errors():
             self._proposed = await self.with_project(
-                "Looking", self.project, lambda own: own.run(propose_terms)
+                "Looking", self.project, Project.proposed_terms
             )
         self._show()
 

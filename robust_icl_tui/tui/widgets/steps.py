@@ -153,6 +153,6 @@ class FilesStep(Step):
 
 
 def describe_examples(project: Project) -> str:
-    counts = max((one.store.examples.counts() for one in project.each_task()), key=len)
+    counts = max((one.example_counts() for one in project.each_task()), key=len)
     examples = count(sum(counts.values()), "example")
     return f"{examples} from {count(len(counts), 'source')}" if counts else examples

@@ -2,9 +2,10 @@
 
 import copy
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from robust_icl_tui.codebook.checks import Check
 from robust_icl_tui.codebook.named_task import NamedTask, Rules
@@ -13,9 +14,13 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.store import checks
 from robust_icl_tui.store.store import Store
+from robust_icl_tui.workflow import sources
 from robust_icl_tui.workflow import tasks as wording
 from robust_icl_tui.workflow.changing import Cost, cost_of
 from robust_icl_tui.workflow.codebook import editing, patients, tasks
+
+if TYPE_CHECKING:
+    from robust_icl_tui.workflow.terms import ProposedTerm
 
 
 @dataclass
@@ -92,6 +97,43 @@ class TaskScope:
     @property
     def retired_tasks(self) -> list[NamedTask]:
         return [one for one in self.store.codebook.tasks(retired=True) if one.retired]
+
+    def status(self) -> dict[str, int]:
+        """The examples, the notes, and the notes by status. All but `notes` sum over the tasks."""
+        totals = Counter({"examples": 0, "notes": 0})
+        with self.store.read():
+            for one in self.each_task():
+                counts = one.store.notes.counts()
+                totals.update({"examples": sum(one.example_counts().values())})
+                totals.update({str(name): number for name, number in counts.items()})
+                totals["notes"] = sum(counts.values())
+        return dict(totals)
+
+    def example_counts(self) -> dict[int, int]:
+        """By the source's id."""
+        return self.store.examples.counts()
+
+    def count_stale(self) -> int:
+        return sum(one.store.predictions.count_stale() for one in self.each_task())
+
+    def exclude(self, source: str) -> None:
+        self._set_excluded(source, True)
+
+    def include(self, source: str) -> None:
+        self._set_excluded(source, False)
+
+    def _set_excluded(self, source: str, excluded: bool) -> None:
+        """For each task that the source has examples of."""
+        with self.store.write():
+            stores = [one.store for one in self.each_task()]
+            holding = [s for s in stores if source in (one.name for one in sources.list_sources(s))]
+            for store in holding or stores[:1]:
+                sources.set_excluded(store, sources.find_source(store, source), excluded)
+
+    def proposed_terms(self) -> list["ProposedTerm"]:
+        from robust_icl_tui.workflow.terms import propose_terms
+
+        return propose_terms(self.store)
 
     def change_codebook(
         self,

@@ -1,17 +1,10 @@
-"""Finding a project's tasks, and doing a step for one of them."""
+"""Finding a project's tasks."""
 
-from collections.abc import Callable, Collection
-from typing import TypeVar
+from collections.abc import Collection
 
 from robust_icl_tui.codebook.named_task import NamedTask, ancestors, find
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store.store import Store
-
-Result = TypeVar("Result")
-
-
-def listed(store: Store, *, retired: bool = False) -> list[NamedTask]:
-    return store.codebook.tasks(retired=retired)
 
 
 def lookup(store: Store, name: str | int) -> NamedTask:
@@ -39,8 +32,3 @@ def parents_first(store: Store, task_ids: Collection[int] | None = None) -> list
     tasks = store.codebook.tasks(retired=True)
     ordered = sorted(among(store, task_ids), key=lambda one: len(ancestors(tasks, one)))
     return [store.of_task(one.id) for one in ordered]
-
-
-def for_task(task_id: int, step: Callable[[Store], Result]) -> Callable[[Store], Result]:
-    """The step, done for this task whichever task it is run on."""
-    return lambda store: step(store.of_task(task_id))
