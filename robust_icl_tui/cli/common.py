@@ -166,9 +166,7 @@ def each_task(project: "Project") -> Iterator["Project"]:
 
 
 def stale_notice(project: "Project") -> str:
-    from robust_icl_tui.workflow.codebook import totals
-
-    stale = sum(one.run(totals.stale) for one in project.each_task())
+    stale = project.count_stale()
     return f"`predict` will redo {count(stale, 'stale prediction')}." if stale else ""
 
 

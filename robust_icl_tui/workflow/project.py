@@ -17,7 +17,7 @@ from robust_icl_tui.workflow import models, reviewing, sources, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
-from robust_icl_tui.workflow.codebook import editing, sheet, totals
+from robust_icl_tui.workflow.codebook import editing, sheet
 from robust_icl_tui.workflow.maintenance.verbs import MaintenanceVerbs
 from robust_icl_tui.workflow.summary.verbs import SummaryVerbs
 from robust_icl_tui.workflow.table_verbs import TableVerbs
@@ -129,12 +129,6 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
     def sources(self) -> list[sources.Source]:
         return sources.list_sources(self.one_task().store)
 
-    def exclude(self, source: str) -> None:
-        totals.set_excluded(self.store, self.task_ids, source, True)
-
-    def include(self, source: str) -> None:
-        totals.set_excluded(self.store, self.task_ids, source, False)
-
     def check_example(self, source: str, id: str, label: str | None, *, drop: bool = False) -> None:
         """Confirm or correct an example by its true label, drop it, or (None) take that back."""
         example = sources.find_example(self.one_task().store, source, id)
@@ -148,10 +142,6 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
         return sources.write_report_card(
             self.store, source_id, Path(path), with_text=with_text, force=force
         )
-
-    def status(self) -> dict[str, int]:
-        """With several tasks, each count but `notes` is summed over them."""
-        return totals.status(self.store, self.task_ids)
 
     def run(
         self,
