@@ -1,4 +1,4 @@
-"""The demo: a synthetic triage task and two findings, in a project of its own."""
+"""The demo: a synthetic triage task, two findings, a number and a date, in a project of its own."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,9 @@ from robust_icl_tui.files.task_file import read_task
 from robust_icl_tui.inference.interface import Engine, Hardware
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.codebook import FIRST_TASK
-from robust_icl_tui.workflow import review_order
+from robust_icl_tui.workflow.codebook.editing import tasks_of
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.review_order import ReviewOrder
 
 REVIEWS = 20
 
@@ -44,9 +45,12 @@ def open_demo(
     project = Project(path, model=model, hardware=hardware, engine=engine)
     project.of_task(FIRST_TASK).add_examples(data / "examples.csv")  # a second import adds nothing
     if not triage_only:
-        if len(project.store.codebook.rows()) == 1:
-            project.change_codebook(data / "findings.csv")
-            project.run(review_order.choose, review_order.ReviewOrder("import"))  # long notes first
+        known = {row.name for row in project.store.codebook.rows()}
+        listed = tasks_of(data / "findings.csv")
+        if len(known) <= len(listed):  # a demo that an earlier release made lacks some
+            project.add_tasks([one for one in listed if one.name not in known])
+        if len(known) == 1:
+            project.choose_order(ReviewOrder("import"))  # long notes first
         project.add_notes(data / "long-notes.csv")
     project.add_notes(data / "notes.csv")
     return project

@@ -1,3 +1,4 @@
+from robust_icl_tui.prediction.values import value_model
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow.demo import open_demo, replay
 
@@ -21,5 +22,18 @@ def test_a_demo_of_one_task_gains_the_findings_and_keeps_its_reviews(tmp_path, e
         demo.review("M001", "Admin")
     for _ in range(2):
         with open_demo(tmp_path / "demo.db", engine=engine) as demo:
-            assert [task.name for task in demo.codebook] == ["triage", "fever", "pain"]
-            assert (demo.status()["notes"], demo.status()["reviewed"]) == (84, 1)
+            assert [task.name for task in demo.codebook] == [
+                "triage",
+                "fever",
+                "pain",
+                "temperature",
+                "onset",
+            ]
+            assert (demo.status()["notes"], demo.status()["reviewed"]) == (86, 1)
+
+
+def test_the_demos_first_note_shows_a_converted_number_and_a_date(tmp_path, engine):
+    with open_demo(tmp_path / "demo.db", engine=engine) as demo:
+        stores = [demo.of_task(name).store for name in ("temperature", "onset")]
+        found = [value_model(one).suggest(one, [1])[1].candidates[0] for one in stores]
+    assert [one.answer.value for one in found] == ["102.56", "2025-03-09"]
