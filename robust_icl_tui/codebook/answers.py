@@ -18,6 +18,8 @@ VALUE_LABELS = ("stated", "not stated")
 """The labels of every task that takes a number or a date."""
 DateOrder = Literal["dmy", "mdy"]
 Span = tuple[int, int]
+Typed = str | int | float | date
+"""An answer as a script gives it."""
 
 _NOT_STATED = {"not stated", "not reported", "not recorded", "not documented", "not mentioned"}
 _LONGEST_VALUE = 80

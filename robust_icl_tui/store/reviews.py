@@ -1,7 +1,8 @@
-"""Reviews, and the rewards that they give to the pulls on their notes."""
+"""Reviews with the rewards that they give, skips, and the steps that one undo takes back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,7 @@ from robust_icl_tui.store.sources import REWARD_UNIT
 from robust_icl_tui.store.wordings import Wordings
 
 Kind = Literal["visible", "imported", "audit"]
+_LAST_EVENT = "SELECT ifnull(max(id), 0) FROM events"
 
 
 @dataclass(frozen=True)
@@ -189,13 +191,6 @@ class Reviews:
         note, text, copy, label, fair = numbers.T
         return Lessons(note, text, copy, label, fair.astype(bool), [row[5] for row in rows])
 
-    def agreement(self) -> list[tuple[int, int | None]]:
-        """The suggestion and the reviewer's label, for each review made with one in view."""
-        return self._db.rows(
-            f"SELECT suggested, label FROM {self._in_force} "
-            "WHERE review_id NOTNULL AND suggested NOTNULL ORDER BY review_id"
-        )
-
     def judged(self) -> list[tuple[Answer, Answer | None]]:
         """The suggestion and the reviewer's answer, for each review made with one in view."""
         rows = self._db.rows(
@@ -213,3 +208,50 @@ class Reviews:
         )
         self.settle(note_id)
         checks.enforce(self._db, self._log.task_id, [note_id])
+
+
+class Skips:
+    """The notes that each reviewer has sent to the back of their own queue."""
+
+    def __init__(self, db: Connection, log: Log) -> None:
+        self._db, self._log = db, log
+
+    def add(self, note_id: int) -> None:
+        event_id = self._log.append("skip", note_id=note_id)
+        self._db.run("REPLACE INTO skips VALUES (?, ?, ?, ?)", note_id, *self._own, event_id)
+
+    def remove(self, note_id: int) -> None:
+        self._db.run(
+            "DELETE FROM skips WHERE note_id = ? AND task_id = ? AND reviewer = ?",
+            note_id,
+            *self._own,
+        )
+
+    def note_ids(self, reviewer: str) -> list[int]:
+        """Those still unreviewed for a task that they were skipped in, the latest skip last."""
+        return self._db.column(
+            "SELECT note_id FROM skips CROSS JOIN items USING (note_id, task_id) "
+            "WHERE reviewer = ? AND review_id ISNULL GROUP BY note_id ORDER BY max(event_id)",
+            reviewer,
+        )
+
+    @property
+    def _own(self) -> tuple[int, str]:
+        return self._log.task_id, self._log.who
+
+
+@contextmanager
+def one_step(db: Connection) -> Iterator[None]:
+    """A transaction whose events belong together."""
+    with db.write():
+        first = db.value(_LAST_EVENT) + 1
+        yield
+        if (last := db.value(_LAST_EVENT)) > first:
+            db.run("INSERT INTO steps VALUES (?, ?)", first, last)
+
+
+def start_of_step(db: Connection, event_id: int) -> int:
+    """The first event of the step that this event is part of."""
+    before = "SELECT * FROM steps WHERE first_event <= ? ORDER BY first_event DESC LIMIT 1"
+    rows = db.rows(before, event_id)
+    return next((first for first, last in rows if last >= event_id), event_id)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import second_opinions
-from robust_icl_tui.store.skips import Skips
+from robust_icl_tui.store.reviews import Skips
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.store.turns import Turn
 

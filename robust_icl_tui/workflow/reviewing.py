@@ -7,8 +7,7 @@ from robust_icl_tui.codebook.task import Task, Text, fold
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.voting import belief_after_rejection
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.store.reviews import Kind, Review
-from robust_icl_tui.store.skips import Skips
+from robust_icl_tui.store.reviews import Kind, Review, Skips
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.audit.claims import rejudge
 
@@ -93,6 +92,8 @@ def record(
 ) -> None:
     """However it arrives, the first answer on a note that an audit hides is that audit's."""
     given, seen = as_answer(answer), as_answer(suggested)
+    if given:
+        store.task.answer_type.check(given, note.text)
     label, value = (given.label, given.value) if given else (None, None)
     shown, shown_value = (seen.label, seen.value) if seen else (None, None)
     kind = "audit" if note.hidden else kind
@@ -162,7 +163,3 @@ def find_answer(
             return None
         raise InputError("'cannot tell' is an answer in an audit only")
     return task.answer_type.parse(spelling, note.text, date_order, decimal_mark)
-
-
-def find_label(task: Task, text: Text, spelling: str) -> int:
-    return task.answer_type.parse(spelling, text).label

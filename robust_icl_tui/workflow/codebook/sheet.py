@@ -8,8 +8,8 @@ from robust_icl_tui.codebook import named_task
 from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
-from robust_icl_tui.store import steps
 from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.reviews import one_step, start_of_step
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.codebook.tasks import among
@@ -60,7 +60,8 @@ class Sheet:
     def applying(self, answers: Answers) -> set[int]:
         """The tasks that apply under these answers, with what is shown for the other tasks."""
         tasks = [row.task for row in self.rows]
-        labels = {id: one and one.label for id, one in self._with(answers).items()}
+        given = {id: as_answer(one) for id, one in answers.items()}
+        standing = {row.task.id: row.shown for row in self.rows} | given
         # Where the task that a condition names is not on the sheet, its stored answer decides.
         outside = {
             row.task.id
@@ -70,7 +71,7 @@ class Sheet:
                 tasks, row.task.rules.only_if.task if row.task.rules.only_if else ""
             )
         }
-        return named_task.applying(tasks, labels) - outside
+        return named_task.applying(tasks, standing) - outside
 
     def suggested(self, task_ids: Collection[int] | None = None) -> dict[int, Answer]:
         """What confirming these tasks, or all, would answer."""
@@ -81,10 +82,6 @@ class Sheet:
             and not row.is_answered
             and (task_ids is None or row.task.id in task_ids)
         }
-
-    def _with(self, answers: Answers) -> dict[int, Answer | None]:
-        given = {id: as_answer(one) for id, one in answers.items()}
-        return {row.task.id: row.shown for row in self.rows} | given
 
 
 class Undone(NamedTuple):
@@ -113,7 +110,7 @@ def confirm(
     """
     applying = sheet.applying(answers)
     rows = [row for row in sheet.rows if row.task.id in answers and row.task.id in applying]
-    with steps.one_step(store.db):
+    with one_step(store.db):
         for row in rows:
             own, answer = store.of_task(row.task.id), answers[row.task.id]
             reviewing.review(own, row.note, answer, fair=fair, replace=replace)
@@ -122,7 +119,7 @@ def confirm(
 
 def skip(store: Store, note_id: int, task_ids: Collection[int] | None = None) -> None:
     """Send the note to the back of the queue of each of these tasks that has no review of it."""
-    with steps.one_step(store.db):
+    with one_step(store.db):
         found = sheet(store, note_id, task_ids)
         for row in found.rows if found else ():
             if row.note.reviewer is None:
@@ -135,7 +132,7 @@ def undo(store: Store, task_ids: Collection[int] | None = None) -> Undone | None
     refusals = []
     with store.write():
         last = {one.id: _last_event(store.of_task(one.id)) for one in among(store, task_ids)}
-        start = max(steps.start_of(store.db, max(last.values())), 1)
+        start = max(start_of_step(store.db, max(last.values())), 1)
         for task_id in (id for id, event in last.items() if event >= start):
             try:
                 if (note_id := reviewing.undo(store.of_task(task_id))) is not None:
