@@ -7,15 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from robust_icl_tui.codebook.answers import choice_letter
 from robust_icl_tui.codebook.task import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH, Text, fold
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.cells import require_sound, typed, value
-from robust_icl_tui.files.choices import choice_letter
+from robust_icl_tui.files.cells import EXCEL_ERRORS, require_sound, typed, value
 from robust_icl_tui.files.columns import Columns, Kind, has_needed_columns, map_columns
 from robust_icl_tui.files.dates import DateOrder, read_dates
 from robust_icl_tui.files.label_cells import SEVERAL_LABELS, one_label
 from robust_icl_tui.files.layouts import record_column
-from robust_icl_tui.files.parts import EXCEL_ERRORS
 from robust_icl_tui.files.reading import read_table
 from robust_icl_tui.files.redcap_records import Written
 from robust_icl_tui.files.repeats import RepeatedIds, RowGroup, each_row, settle_repeats
@@ -73,6 +72,8 @@ class Records:
     """In an export of REDCap's that has events or repeating forms."""
     date_order: DateOrder | None = None
     exact_patients: bool | None = None
+    withdrawn: frozenset[str] = field(default=frozenset(), repr=False)
+    """The ids of notes that the file marks as deleted or replaced."""
 
     @property
     def read(self) -> int:
@@ -188,6 +189,8 @@ def table_records(
         header=table.columns,
         record_column=record_column(table.columns) or "",
         date_order=date_order,
+        withdrawn=frozenset((*table.replaced, *(one.id for one in items if one.row.is_withdrawn)))
+        - {record.id for record in records},
     )
 
 

@@ -10,8 +10,7 @@ from robust_icl_tui.codebook.named_task import NamedTask, RedcapField
 from robust_icl_tui.codebook.task import fold, name_key
 from robust_icl_tui.files.cells import value
 from robust_icl_tui.files.layouts import repeat_columns
-from robust_icl_tui.files.table import Row, Table
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import Row, Table, UnclearFileError
 from robust_icl_tui.words import count
 
 Written = Literal["codes", "labels"]

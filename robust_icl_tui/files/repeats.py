@@ -7,15 +7,15 @@ from typing import Literal
 
 from robust_icl_tui.codebook.task import fold
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.cells import NULLS, typed, value
+from robust_icl_tui.files.cells import EXCEL_ERROR, EXCEL_ERRORS, NULLS, require_sound, typed, value
 from robust_icl_tui.files.columns import Columns
+from robust_icl_tui.files.formats.rtf import RTF_START
 from robust_icl_tui.files.label_cells import one_label
 from robust_icl_tui.files.layouts import repeat_columns
-from robust_icl_tui.files.parts import Joiner, part_number
-from robust_icl_tui.files.table import Row, Table, fault
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import Row, Table, UnclearFileError, fault
 
 RepeatedIds = Literal["join", "separate"]
+_NARROWEST_FIELD = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +52,8 @@ def settle_repeats(table: Table, columns: Columns, repeated: RepeatedIds | None)
     items = each_row(table, columns)
     if not columns.id:
         return items
+    withdrawn = [item for item in items if item.row.is_withdrawn]
+    items = [item for item in items if not item.row.is_withdrawn]  # they rival no standing note
     if (instances := repeat_columns(table.columns)) and _other_texts(items, columns):
         items = [_qualified(item, instances) for item in items]
     if columns.part or repeated == "join":
@@ -62,7 +64,7 @@ def settle_repeats(table: Table, columns: Columns, repeated: RepeatedIds | None)
         raise _unexplained(table, columns, *(item.row.line for item in pair))
     for label in columns.labels:
         items = _without_rival_labels(table, items, columns, label)
-    return items
+    return [*items, *withdrawn]
 
 
 def _unexplained(table: Table, columns: Columns, first: int, second: int) -> UnclearFileError:
@@ -129,7 +131,7 @@ def _joined(table: Table, items: Sequence[RowGroup], columns: Columns) -> list[R
     notes = _sharing_ids(items, columns)
     for note in notes if columns.part else ():
         _check_versions(table, note, columns)
-    joiner = Joiner([[item.row for item in note] for note in notes], columns)
+    joiner = _Joiner([[item.row for item in note] for note in notes], columns)
     joined = []
     for note in notes:
         rows = [item.row for item in note]
@@ -143,10 +145,87 @@ def _joined(table: Table, items: Sequence[RowGroup], columns: Columns) -> list[R
     return joined
 
 
+class _Joiner:
+    """Joins each note's rows. How parts are numbered and cut is judged from the whole file."""
+
+    def __init__(self, notes: Sequence[Sequence[Row]], columns: Columns) -> None:
+        self._columns = columns
+        numbers = [n for rows in notes for n in {_part_number(r, columns) for r in rows} - {None}]
+        self._step = 10 if numbers and not any(n % 10 for n in numbers if n) else 1
+        # Numbers that run on through the file give an order, and show no gaps.
+        self._runs_on = len(notes) > 2 and len(set(numbers)) == len(numbers)
+        widths = {
+            len(row.cells[name])
+            for rows in notes
+            for row in self._ordered(rows)[:-1]
+            for name in columns.text
+        }
+        width = widths.pop() if len(widths) == 1 else 0
+        is_round = width % 50 == 0 or (width + 1).bit_count() == 1 or width.bit_count() == 1
+        self._cuts_words = width >= _NARROWEST_FIELD and is_round
+
+    def join(self, rows: Sequence[Row]) -> Row:
+        """The first part's row with the whole text, or an error if a part is not sound."""
+        columns, parts = self._columns, self._ordered(rows)
+        if columns.part:
+            self._check_numbers([_part_number(row, columns) for row in parts])
+        for row in parts:
+            require_sound(row, *columns.text)
+            if EXCEL_ERRORS.intersection(value(row, name) for name in columns.text):
+                raise InputError(EXCEL_ERROR)
+        for role, name in (
+            *(("labels", one) for one in columns.labels),
+            ("patients", columns.group),
+        ):
+            if len({fold(value(row, name)) for row in rows} - {""}) > 1:
+                raise InputError(f"the parts of this note have different {role}")
+        cells = {
+            name: next((row.cells[name] for row in parts if value(row, name)), cell)
+            for name, cell in parts[0].cells.items()
+        }
+        for name in columns.text:
+            pieces = [row.cells[name] for row in parts if typed(row, name) not in NULLS]
+            # Beside the parts, a field such as a title is repeated whole on each row.
+            is_repeated = len(columns.text) > 1 and len(set(pieces)) == 1
+            cells[name] = pieces[0] if is_repeated else self._concatenate(pieces)
+        return replace(parts[0], line=rows[0].line, cells=cells)
+
+    def _ordered(self, rows: Sequence[Row]) -> Sequence[Row]:
+        """In order and once each, since a join in the query may have repeated them."""
+        if not self._columns.part:
+            return rows
+        once = {_part_number(row, self._columns): row for row in reversed(rows)}
+        return [once[number] for number in sorted(once, key=lambda number: number or 0)]
+
+    def _check_numbers(self, numbers: Sequence[int | None]) -> None:
+        if numbers == [None]:
+            return  # a short note need not be numbered
+        if None in numbers:
+            raise InputError("a part of this note has no number")
+        first = 0 if numbers[0] == 0 else self._step
+        whole = range(first, first + self._step * len(numbers), self._step)
+        if list(numbers) != list(whole) and not self._runs_on:
+            raise InputError("a part of this note is missing from the file")
+
+    def _concatenate(self, pieces: Sequence[str]) -> str:
+        pieces = [unpadded for piece in pieces if (unpadded := piece.strip("\0"))]
+        if self._cuts_words or (pieces and pieces[0].startswith(RTF_START)):
+            return "".join(pieces)
+        joined = list(pieces[:1])
+        for piece in pieces[1:]:
+            joined += [" " * (not joined[-1][-1].isspace() and not piece[0].isspace()), piece]
+        return "".join(joined)
+
+
+def _part_number(row: Row, columns: Columns) -> int | None:
+    digits = typed(row, columns.part).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else None
+
+
 def _check_versions(table: Table, note: Sequence[RowGroup], columns: Columns) -> None:
     parts: dict[int | None, list[RowGroup]] = {}
     for item in note:
-        parts.setdefault(part_number(item.row, columns), []).append(item)
+        parts.setdefault(_part_number(item.row, columns), []).append(item)
     for same in parts.values():
         if len(same) > 1 and (pair := _rivals(same, columns)):
             raise fault(

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.files.formulas import guard
+from robust_icl_tui.files.cells import guard
 
 Cell = str | int | float | dt.date | None
 Rows = Iterable[Sequence[Cell]]

@@ -11,7 +11,7 @@ from textual.widgets import Button, Static
 
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import Records
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import UnclearFileError
 from robust_icl_tui.tui.text import plain
 from robust_icl_tui.tui.widgets.dialogs import box
 from robust_icl_tui.tui.widgets.form import Form

@@ -12,8 +12,7 @@ from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import Task, fold, name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import value
-from robust_icl_tui.files.table import Row, Table, fault
-from robust_icl_tui.files.unclear import UnclearFileError
+from robust_icl_tui.files.table import Row, Table, UnclearFileError, fault
 from robust_icl_tui.workflow.reviewing import is_cannot_tell
 
 _ORDERS: Sequence[DateOrder] = ("dmy", "mdy")

@@ -9,9 +9,8 @@ from typing import TypeVar
 
 from robust_icl_tui.codebook.task import name_key
 from robust_icl_tui.files import redcap_records
-from robust_icl_tui.files.cells import cleaned
+from robust_icl_tui.files.cells import EXCEL_ERRORS, cleaned
 from robust_icl_tui.files.names import named
-from robust_icl_tui.files.parts import EXCEL_ERRORS
 from robust_icl_tui.files.records import Record, Records, Refusal
 from robust_icl_tui.files.redcap_records import RedcapRow
 from robust_icl_tui.store import imports

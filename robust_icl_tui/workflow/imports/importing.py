@@ -154,6 +154,11 @@ def _add_notes(store: Store, file: Records, brought: Mapping[str, Any]) -> Impor
             f"No column holds the notes' ids, so they are numbered by row, as {file.file_key}:1. "
             "If one does, take the import back and choose it as the id (--id-column)."
         )
+    if withdrawn := sorted(filter(store.notes.find, file.withdrawn)):
+        account.remarks.append(
+            f"This file withdraws {count(len(withdrawn), 'note')} that an earlier import added, "
+            f"and that still count: {spellings.listed(withdrawn)}. Remove each with `erase --note`."
+        )
     added = as_ranges(imports.notes_after(store.db, last))
     log_import(store, "notes", account, ids=added, corrected=account.corrected, **brought)
     imports.remember_corrected(store.db, account.number, corrected.values())

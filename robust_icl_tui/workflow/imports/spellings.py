@@ -60,6 +60,12 @@ def usual_spellings(task: Task, spellings: Iterable[str]) -> dict[str, str]:
             for name in unknown
             if fold(name) in ticks and task.find(meant.get(name, "")) is None
         }
+    # A cell such as [unsure] is read as a list, and a taxonomy's label as its whole path.
+    leaves = Counter(fold(name.rpartition(" > ")[2]) for name in unknown)
+    for name in unknown:
+        leaf = name.rpartition(" > ")[2]
+        forms = (f"[{name}]", *[leaf] * (leaves[fold(leaf)] == 1))
+        meant |= {fold(name): form for form in forms if task.find(form) is not None}
     return {old: new for old, new in meant.items() if old != new}
 
 
