@@ -21,7 +21,6 @@ from robust_icl_tui.tui.activity import Activity
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.text import visible
 from robust_icl_tui.tui.themes import DARK, LIGHT
-from robust_icl_tui.tui.watching import watch_file
 from robust_icl_tui.tui.widgets.dialogs import Notice
 from robust_icl_tui.tui.widgets.frame import Page
 from robust_icl_tui.tui.widgets.waiting import PATIENCE_SECONDS, Waiting
@@ -30,6 +29,8 @@ from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
 
 _NEWS_SECONDS = 0.1
+_CHECK_SECONDS = 0.25
+_WARNING_SECONDS = 20
 _QUIT_SECONDS = 0.5
 _KEY_NAMES = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "delete": "Del"}
 
@@ -216,7 +217,10 @@ class RobustIclApp(Shell):
         self.push_screen(ReviewScreen())
         self.restart_assistant()
         self.set_interval(_NEWS_SECONDS, self._pass_on_news)
-        watch_file(self, project)
+        for warning in project.warnings:
+            self.notify(warning, severity="warning", timeout=_WARNING_SECONDS)
+        # If the file goes, this timer's error ends the app, and says where the work is.
+        self.set_interval(_CHECK_SECONDS, project.check_file)
 
     def _start_assistant(self, installed: bool | None = True) -> None:
         if installed:

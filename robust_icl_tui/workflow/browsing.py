@@ -1,7 +1,7 @@
 """The verbs of `Project` behind the app's Review, Notes and Sources screens."""
 
 import copy
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,7 +12,7 @@ from robust_icl_tui.store.examples import Example
 from robust_icl_tui.store.notes import Note, NoteFilter, Status
 from robust_icl_tui.store.sources import TrustPoint
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow import ordering, review_order, reviewers, sources
+from robust_icl_tui.workflow import review_order, reviewers, sources
 from robust_icl_tui.workflow.codebook import sheet
 from robust_icl_tui.workflow.codebook.scope import TaskScope
 from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet, Undone
@@ -21,7 +21,7 @@ from robust_icl_tui.workflow.review_order import ReviewOrder
 if TYPE_CHECKING:  # they bring in SciPy, which `status` should not wait for
     from robust_icl_tui.workflow.evidence import Evidence
     from robust_icl_tui.workflow.explaining import Explanation
-    from robust_icl_tui.workflow.form import NoteForm
+    from robust_icl_tui.workflow.form import FormRow, NoteForm
 
 
 class BrowsingVerbs(TaskScope):
@@ -94,6 +94,12 @@ class BrowsingVerbs(TaskScope):
 
         return note_form(self.store, now, shown)
 
+    def broken_by(self, note_id: int, answers: Mapping[int, Answer | None]) -> list["FormRow"]:
+        """The rows of the checks that these answers would break, with the note's reviews."""
+        from robust_icl_tui.workflow.form import broken_by
+
+        return broken_by(self.store, note_id, answers)
+
     def votes(self, note_id: int, task_id: int) -> list[Answer]:
         """What each prompt voted for. There are none while an audit hides the note."""
         votes = self.store.of_task(task_id).predictions.votes(note_id)
@@ -136,10 +142,10 @@ class BrowsingVerbs(TaskScope):
         return review_order.notes_in(self.store, order, limit, alone, reviewer)
 
     def sought_label(self) -> int | None:
-        return ordering.sought_label(self.store)
+        return review_order.sought_label(self.store)
 
-    def found(self, label: int) -> ordering.Found:
-        return ordering.found(self.store, label)
+    def found(self, label: int) -> review_order.Found:
+        return review_order.found(self.store, label)
 
     def examples(self, example_ids: Iterable[int]) -> list[Example]:
         return self.store.examples.get(example_ids)

@@ -5,23 +5,18 @@ Spans count characters of `Text.body`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.method.voters.marking import term_spans
+from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.splitting import Span, split_sentences
+from robust_icl_tui.prediction.voters import TermMark, term_marks
 from robust_icl_tui.store.evidence import Ranked
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-
-
-class TermMark(NamedTuple):
-    start: int
-    end: int
-    label: int
-    denied: bool
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class Evidence:
     quotes: tuple[Span, ...] = ()
     """The few words that decided. A value that was worked out has a quote for each part."""
     reason: str = ""
-    """Why the nearest mention did not count."""
+    """Why they do not count as the finding, such as "about her mother"."""
 
     @property
     def deciding(self) -> tuple[Span, ...]:
@@ -53,25 +48,32 @@ class VoterRecord(NamedTuple):
 
 
 def evidence(store: Store, note: Note) -> Evidence:
-    """Nothing while an audit hides the note, as even its terms would lead the reader."""
-    if note.hidden:
-        return Evidence()
-    return replace(_sentences(store, [note])[0], terms=term_marks(store.task, note.text.body))
+    return with_terms(stored_evidence(store, [note])[0], store.task, note)
+
+
+def stored_evidence(store: Store, notes: Sequence[Note]) -> list[Evidence]:
+    """Without the terms. There is none while an audit hides a note."""
+    note_ids, kept = [note.id for note in notes], store.predictions.evidence
+    ranked, pointers = kept.ranked(note_ids), kept.pointers(note_ids)
+    return [
+        Evidence() if note.hidden else _joined(note, ranked.get(note.id), pointers.get(note.id))
+        for note in notes
+    ]
+
+
+def with_terms(found: Evidence, task: Task, note: Note) -> Evidence:
+    """Even its terms would lead the reader of a note that an audit hides."""
+    return found if note.hidden else replace(found, terms=_terms(task, note.text.body))
 
 
 def deciding_sentences(store: Store, notes: Sequence[Note]) -> list[str]:
     """Each note's best sentence. It is empty where that is only a nearest miss."""
     return [
         ""
-        if note.hidden or note.label is None or found.nearest_miss or not found.sentences
+        if note.label is None or found.nearest_miss or not found.sentences
         else " ".join(note.text.body[slice(*found.sentences[0])].split())
-        for note, found in zip(notes, _sentences(store, notes), strict=True)
+        for note, found in zip(notes, stored_evidence(store, notes), strict=True)
     ]
-
-
-def term_marks(task: Task, body: str) -> tuple[TermMark, ...]:
-    found = term_spans(body, [label.terms for label in task.labels])
-    return tuple(TermMark(*mark) for mark in found)
 
 
 def sentences(note: Note) -> list[Span]:
@@ -94,10 +96,15 @@ def voter_records(store: Store) -> list[VoterRecord]:
     return [VoterRecord(*row) for row in store.task_state.get("voters", ())]
 
 
-def _sentences(store: Store, notes: Sequence[Note]) -> list[Evidence]:
-    note_ids, kept = [note.id for note in notes], store.predictions.evidence
-    ranked, pointers = kept.ranked(note_ids), kept.pointers(note_ids)
-    return [_joined(note, ranked.get(note.id), pointers.get(note.id)) for note in notes]
+@lru_cache(64)
+def _terms(task: Task, body: str) -> tuple[TermMark, ...]:
+    return tuple(term_marks(task, _corpus(body)))
+
+
+@lru_cache(1)
+def _corpus(body: str) -> Corpus:
+    """A note's tasks share it."""
+    return Corpus([body])
 
 
 def _joined(note: Note, ranked: Ranked | None, pointer: Span | None) -> Evidence:
@@ -110,4 +117,7 @@ def _joined(note: Note, ranked: Ranked | None, pointer: Span | None) -> Evidence
         quotes = next((one.spans for one in note.candidates if one.answer == answer), ())
         around = (one for one in spans if any(one[0] <= start < one[1] for start, _ in quotes))
         return Evidence(tuple(around) or quotes, quotes=quotes)
-    return Evidence(tuple(spans), bool(ranked and spans and Answer(ranked.label) != answer))
+    if not ranked or Answer(ranked.label) != answer:
+        return Evidence(tuple(spans), nearest_miss=bool(spans))
+    quotes = (ranked.quote,) if ranked.quote else ()
+    return Evidence(tuple(spans), quotes=quotes, reason=ranked.reason)

@@ -4,13 +4,17 @@ The voters are refitted after every review, and the model votes in its own time.
 a suggestion that is being read, or a key would confirm what nobody saw.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from robust_icl_tui.codebook.answers import Answer, Candidate
+from robust_icl_tui.codebook.checks import Check, Checker
+from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow
-from robust_icl_tui.workflow.evidence import Evidence, evidence
+from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow, sheet
+from robust_icl_tui.workflow.evidence import Evidence, stored_evidence
 
 DOUBTFUL_BELOW = 0.8
 
@@ -18,8 +22,11 @@ DOUBTFUL_BELOW = 0.8
 @dataclass(frozen=True)
 class FormRow(SheetRow):
     evidence: Evidence = field(default_factory=Evidence)
+    """Without its terms, which take longer to find."""
     latest: Note | None = None
     """The note as it is stored now, if that suggests another answer than the one shown."""
+    breaks: tuple[Check, ...] = ()
+    """The checks on this task that the form's answers and suggestions break."""
 
     @property
     def later(self) -> Answer | None:
@@ -33,7 +40,9 @@ class FormRow(SheetRow):
 
     @property
     def is_doubtful(self) -> bool:
-        return self.is_open and (bool(self.later) or (self.confidence or 0) < DOUBTFUL_BELOW)
+        return self.is_open and (
+            bool(self.later or self.breaks) or (self.confidence or 0) < DOUBTFUL_BELOW
+        )
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -75,7 +84,40 @@ def note_form(store: Store, now: Sheet, shown: NoteForm | None = None) -> NoteFo
     if any(row.latest for row in rows):  # the stored conditions follow the later answers
         applying = Sheet([*rows]).applying({})
         rows = [_applying(row, row.task.id in applying) for row in rows]
+    checker = _checker(store)
+    answers = {row.task.id: row.shown for row in rows if row.applies}
+    if checker.broken(answers):
+        rows = [replace(row, breaks=tuple(checker.broken(answers, [row.task.id]))) for row in rows]
     return NoteForm(rows)
+
+
+def broken_by(store: Store, note_id: int, answers: Mapping[int, Answer | None]) -> list[FormRow]:
+    """The rows of the checks that these answers break with earlier reviews.
+
+    A suggestion does not count: it may be the next thing that the reviewer corrects.
+    """
+    checker = _checker(store)
+    if answers.keys().isdisjoint(checker.task_ids) or not (now := sheet(store, note_id)):
+        return []
+    applying = now.applying(answers)
+    given = {row.task.id: row.note.reviewed for row in now.rows} | dict(answers)
+    given = {id: answer for id, answer in given.items() if id in applying}
+    broken = checker.broken(given, answers)
+    return [
+        FormRow(row.task, row.note, breaks=own)
+        for row in now.rows
+        if (own := tuple(c for c in checker.broken(given, [row.task.id]) if c in broken))
+    ]
+
+
+def _checker(store: Store) -> Checker:
+    tasks = store.codebook.tasks(retired=True)
+    return _checker_of(tuple(tasks) if any(one.rules.checks for one in tasks) else ())
+
+
+@lru_cache(1)
+def _checker_of(tasks: tuple[NamedTask, ...]) -> Checker:
+    return Checker(tasks)
 
 
 def with_review_of(other: Note, note: Note) -> Note:
@@ -93,7 +135,7 @@ def _row(store: Store, now: SheetRow, was: FormRow | None) -> FormRow:
     note = now.note
     is_replaced = note.hidden or note.status == "accepted"
     if was is None or was.task != now.task or was.note.suggested is None or is_replaced:
-        return FormRow(now.task, note, now.settled, evidence(store, note))
+        return FormRow(now.task, note, now.settled, stored_evidence(store, [note])[0])
     kept = replace(
         with_review_of(note, was.note),
         status=note.status,
@@ -102,7 +144,7 @@ def _row(store: Store, now: SheetRow, was: FormRow | None) -> FormRow:
     )
     row = FormRow(now.task, kept, now.settled, was.evidence)
     if row.shown != was.shown or not was.evidence.sentences:
-        row = replace(row, evidence=evidence(store, kept))
+        row = replace(row, evidence=stored_evidence(store, [kept])[0])
     return row if note.suggested in (None, kept.suggested) else replace(row, latest=note)
 
 

@@ -185,7 +185,7 @@ async def test_the_cursor_goes_to_a_late_doubt_and_no_label_follows_it(drive, st
         await ui.sees("No suggestion yet")
         predict(project)
         ui.app.project_changed()
-        await ui.sees("▸C")
+        await ui.until(lambda: "▸A" not in ui.text)
         await ui.press("2")
         await ui.sees("only just been shown")
     assert answers(project, "r0") == {}

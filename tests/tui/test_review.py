@@ -44,7 +44,7 @@ async def test_each_verdict_is_saved_and_can_be_undone_after_a_restart(drive, pr
         await ui.press("w", "3", "w", "0", "2", "k")
         assert note_key(ui) == "n5"
         await ui.sees("4 of 40 reviewed")
-        await ui.until(lambda: any(one.rewarded for one in ui.app.screen._sources.sources))
+        await ui.until(lambda: any(one.rewarded for one in ui.app.screen._pane.sources.sources))
     notes = [predicted.note(f"n{n}") for n in range(4)]
     assert [(one.status, one.review_label) for one in notes] == [
         ("reviewed", label) for label in (0, 2, None, 1)

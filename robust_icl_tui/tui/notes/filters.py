@@ -24,6 +24,7 @@ FILTER_KEYS: list[BindingType] = [
     Binding("a", "filter('label')", "Filter by answer", show=False),
     Binding("c", "filter('confidence')", "Filter by confidence", show=False),
     Binding("g", "filter('flagged')", "Show only flagged notes, or all", show=False),
+    Binding("b", "filter('broken')", "Show only notes that break a check, or all", show=False),
     Binding("x", "filter('clear')", "Clear the search and the filters", show=False),
 ]
 _CONFIDENCES: dict[tuple[float | None, float | None], str] = {
@@ -50,10 +51,11 @@ class Filters(Vertical):
     class Left(Message):
         """The user has finished typing."""
 
-    def __init__(self, task: NamedTask) -> None:
+    def __init__(self, task: NamedTask, *, has_checks: bool) -> None:
         super().__init__()
         self.wanted = NoteFilter()
-        self.named = task
+        """An `among` that is empty stands for the notes that break a check."""
+        self.named, self.has_checks = task, has_checks
         self._field = Field(placeholder='/ Search: words, "a phrase", OR, NOT')
         self._chips = Chips()
         self._chips.repeats = True
@@ -94,6 +96,10 @@ class Filters(Vertical):
             self._set(replace(wanted, min_confidence=least, max_confidence=most))
         elif which == "flagged":
             self._set(replace(wanted, flagged=not wanted.flagged))
+        elif which == "broken":
+            self._set(
+                replace(wanted, among=() if self.has_checks and wanted.among is None else None)
+            )
         elif which == "clear":
             self._field.clear()
             self._set(NoteFilter())
@@ -134,6 +140,7 @@ class Filters(Vertical):
             *([("a", "Answer", label)] if self._labels else []),
             ("c", "Confidence", _CONFIDENCES[wanted.min_confidence, wanted.max_confidence]),
             ("g", "Flagged", "only" if wanted.flagged else "any"),
+            *[("b", "Checks", "any" if wanted.among is None else "broken")] * self.has_checks,
         ]
         chips = [
             (key, line(f"{name}: {value}", 32, "$muted" if value == "any" else "bold $accent"))
@@ -141,7 +148,8 @@ class Filters(Vertical):
         ]
         if wanted != NoteFilter():
             chips.append(("x", line("Clear")))
-        names = {"s": "status", "a": "label", "c": "confidence", "g": "flagged", "x": "clear"}
+        names = {"s": "status", "a": "label", "c": "confidence", "g": "flagged"}
+        names |= {"b": "broken", "x": "clear"}
         self._chips.set_chips(
             [Chip(keyed(key, words), partial(self.change, names[key])) for key, words in chips]
         )

@@ -1,5 +1,6 @@
 """Every note of the project, with search and filters. Any review can be changed here."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import ClassVar
@@ -13,7 +14,7 @@ from textual.widgets import Input
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.notes.filters import FILTER_KEYS, Filters
 from robust_icl_tui.tui.text import chance, line
-from robust_icl_tui.tui.widgets.answers import said
+from robust_icl_tui.tui.widgets.answers import name_of, said
 from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS, AnswerBar
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.judging import JudgingPage
@@ -74,7 +75,9 @@ class NotesScreen(JudgingPage):
         super().__init__()
         self._project = project
         self._ids: list[int] = []
-        self._title, self._filters = TitleBar("Notes"), Filters(project.named_task)
+        has_checks = any(one.rules.checks for one in project.codebook)
+        self._title = TitleBar("Notes")
+        self._filters = Filters(project.named_task, has_checks=has_checks)
         self._table, self._card, self._bar = Table(_COLUMNS, self._rows), NoteCard(), AnswerBar()
         self._empty = "Reading…"
         self._staying: int | None = None
@@ -104,9 +107,12 @@ class NotesScreen(JudgingPage):
     def on_filters_changed(self) -> None:
         wanted, task_id = self._filters.wanted, self._filters.named.id
         self._title.describe(f"{about_task(self._project)}Searching…")
-        self.app.fetch(
-            lambda own: (task_id, wanted, own.of_task(task_id).matching(wanted)), self._found
-        )
+
+        def search(project: Project) -> tuple[int, NoteFilter, list[int]]:
+            among = None if wanted.among is None else tuple(project.broken_checks())
+            return task_id, wanted, project.of_task(task_id).matching(replace(wanted, among=among))
+
+        self.app.fetch(search, self._found)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("task", "note") and isinstance(self.focused, Input):
@@ -139,10 +145,17 @@ class NotesScreen(JudgingPage):
         if not (self._met and self._met.id == note.id):
             self._met = note
         marks = marks_of(self._project.evidence(note), task.id)
-        self._card.show_note(note, _standing(row), marks=marks)
+        self._card.show_note(note, _standing(row), self._clashes(note), marks=marks)
         give = partial(self._give, SheetRow(task, with_review_of(self._met, note)))
         offered = [one.answer for one in row.candidates]
         self._bar.show(task.task, note.text, give, row.shown if row.applies else None, offered)
+
+    def _clashes(self, note: Note) -> Content:
+        sheet = self._filters.has_checks and self.app.project.sheet(note.id)
+        rows = [row for row in self.app.project.form(sheet).rows if row.breaks] if sheet else []
+        checks = "; ".join(dict.fromkeys(str(check) for row in rows for check in row.breaks))
+        given = ", ".join(f"{name_of(row.task).plain} {said(row, row.shown)}" for row in rows)
+        return line(checks and f"Breaks {checks}: {given}.", style="$error")
 
     def catch_up(self) -> None:
         if self.note and self.note.id != self._ids[self._table.cursor]:
@@ -174,7 +187,10 @@ class NotesScreen(JudgingPage):
     def action_export(self) -> None:
         from robust_icl_tui.tui.project.export import ExportScreen
 
-        self.app.push_screen(ExportScreen(self._project, self._filters.wanted))
+        wanted = self._filters.wanted
+        if wanted.among is not None:
+            wanted = replace(wanted, among=tuple(self._ids))
+        self.app.push_screen(ExportScreen(self._project, wanted))
 
     def _changed(self) -> None:
         self._met = None

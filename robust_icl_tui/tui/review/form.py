@@ -23,7 +23,7 @@ ROW_KEYS = string.ascii_uppercase + "!@#$%&*+=~"
 """Each goes to the task at that place in the codebook."""
 _ONE_LINE = 56
 """The least width at which an answer's words can share its line."""
-_LEAD, _REMARK = 3, 6
+_LEAD, _REMARK = 3, 7
 _SHORTEST_ANSWER, _LONGEST_ANSWER = 12, 26
 
 Entry = int | str
@@ -233,6 +233,8 @@ def _name(task: NamedTask) -> Content:
 
 
 def _remark(row: FormRow) -> Content:
+    if row.breaks:
+        return Content("clashes").stylize("bold $error")
     if not row.is_open or row.note.suggested is None:
         return Content()
     if row.is_doubtful:

@@ -71,7 +71,7 @@ def _agreement(project: Project) -> Screen[Any]:
 DESTINATIONS = {
     "n": Destination("Notes", "search, filter and change any review", _notes),
     "s": Destination("Sources", "which to trust, and their doubtful examples", _sources),
-    "r": Destination("Results", "how well the suggestions do", _results),
+    "r": Destination("Results", "Table 1, and how often the app is right", _results, of_task=False),
     "a": Destination(
         "Finish", "set a goal, see when you may stop, and audit", _finish, of_task=False
     ),

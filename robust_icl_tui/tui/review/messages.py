@@ -65,10 +65,8 @@ def undone(sheet: Sheet, task_ids: Collection[int]) -> Content:
     return about(sheet, "↶", line(f"{named}undone, with what was learned from it"))
 
 
-def nothing_to_review(counts: Mapping[Status, int] | None, *, alone: bool) -> tuple[str, str]:
+def nothing_to_review(counts: Mapping[Status, int], *, alone: bool) -> tuple[str, str]:
     """A title and its words. `alone` is for one task out of several."""
-    if counts is None:
-        return "", ""
     total, reviewed, accepted = sum(counts.values()), counts["reviewed"], counts["accepted"]
     if not total:
         return "No notes yet", "Press p to open the project, and add a file of notes."

@@ -70,6 +70,8 @@ class QuestionPanel(Widget):
 
     def _standing(self, row: FormRow) -> Iterator[Content]:
         note = row.note
+        for check in row.breaks:
+            yield plain(f"This breaks a check: {check}.", "$error")
         if not row.applies:
             yield plain(not_asked(row))
         elif note.reviewer is not None:
@@ -99,7 +101,7 @@ class QuestionPanel(Widget):
         if remark := next((one.remark for one in row.candidates if one.answer == suggested), ""):
             yield plain(f"({remark})")
         if found.reason:
-            yield plain(f"A mention did not count: {found.reason}.")
+            yield plain(f"The mention does not count: {found.reason}.")
         if note.voter_labels and not (found.sentences or note.candidates):
             said_by = Counter(map(Answer, note.voter_labels.values()))
             if suggested in said_by:

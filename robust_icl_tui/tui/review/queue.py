@@ -55,7 +55,7 @@ class ReviewQueue:
         self.window = self._project.window()
         self._ids: list[int] = []
         self._left: list[int] = []
-        self._rested_at = 0.0
+        self._rested_at, self._is_due = 0.0, True
 
     def read(self, note_id: int) -> Sheet | None:
         return self._project.sheet(note_id, [self.alone] if self.alone else None)
@@ -78,8 +78,9 @@ class ReviewQueue:
         return self._move([id for id in self._ids if id != note_id])
 
     def stay(self) -> None:
-        """The note in view has had an answer, which the workers should learn from."""
+        """Tell the workers of an answer, and sort the notes ahead by what they learn from it."""
         self._prepare()
+        self.refill()
 
     def return_to(self, note_id: int) -> Sheet | None:
         return self._move([note_id, *(id for id in self._ids if id != note_id)])
@@ -101,11 +102,15 @@ class ReviewQueue:
         self.alone = self._project.task_alone()
         self.order = self._project.order()
 
-    def refill(self) -> bool:
-        """Sort the notes ahead again. False if it is too soon for that."""
-        if time.monotonic() < self._rested_at:
+    def refill(self) -> None:
+        """Have the notes ahead sorted again, when it is next time for that."""
+        self._is_due = True
+
+    def sort_if_due(self) -> bool:
+        """False if there is no need, or it is too soon."""
+        if not self._is_due or time.monotonic() < self._rested_at:
             return False
-        self._rested_at = math.inf
+        self._is_due, self._rested_at = False, math.inf
         self._sort(self._refilled)
         return True
 
@@ -127,7 +132,7 @@ class ReviewQueue:
         if (found := self.current()) is None:
             self._ids = self._ahead()(self._project)
             self.picked, found = not self.order.is_fair, self.current()
-        self._prepare()
+        self.stay()
         return found
 
     def _prepare(self) -> None:

@@ -3,14 +3,12 @@
 What one key does is saved as one step. The note stays until all its questions are answered.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Input, Static
 
@@ -18,36 +16,30 @@ from robust_icl_tui import paths
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.agreement.reviewer import change_reviewer
-from robust_icl_tui.tui.finish.line import GoalLine
 from robust_icl_tui.tui.keyboard import Press, now
 from robust_icl_tui.tui.review import messages
-from robust_icl_tui.tui.review.form import ROW_KEYS, FormView, lines_for
+from robust_icl_tui.tui.review.form import ROW_KEYS, FormView
 from robust_icl_tui.tui.review.menu import DESTINATIONS, MENU_KEYS, Menu
-from robust_icl_tui.tui.review.question import QuestionPanel, not_asked
+from robust_icl_tui.tui.review.pane import FormPane
+from robust_icl_tui.tui.review.question import not_asked
 from robust_icl_tui.tui.review.queue import ReviewQueue
-from robust_icl_tui.tui.review.status import Overview, StatusLine, Trouble
-from robust_icl_tui.tui.review.trust import SourcesPanel, TrustLine
+from robust_icl_tui.tui.review.status import ProgressLines
 from robust_icl_tui.tui.text import line, plain
-from robust_icl_tui.tui.widgets.answers import answer_of, name_of
-from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS, AnswerBar
+from robust_icl_tui.tui.widgets.answers import name_of
+from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS
 from robust_icl_tui.tui.widgets.frame import KeyBar
 from robust_icl_tui.tui.widgets.judging import JudgingPage
 from robust_icl_tui.tui.widgets.labels import LabelPicker
-from robust_icl_tui.tui.widgets.note_card import EVIDENCE_KEYS, NOTE_KEYS, NoteCard, marks_of
+from robust_icl_tui.tui.widgets.note_card import EVIDENCE_KEYS, NOTE_KEYS
 from robust_icl_tui.tui.widgets.verdicts import Saved, Verdict
-from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet
+from robust_icl_tui.workflow.codebook.sheet import Sheet
 from robust_icl_tui.workflow.form import FormRow, NoteForm, with_review_of
-from robust_icl_tui.workflow.lookups import Note, Status
+from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.review_order import ReviewOrder
 
 NOTICE_SECONDS = 0.7
 """How long a verdict is refused after what it would judge has appeared by itself."""
-_OVERVIEW_SECONDS = 0.3
-_SLIM_COLUMNS, _CRAMPED_LINES = 72, 22
-_AROUND_THE_NOTE = 11
-"""The lines that a stacked screen spends on all but the note's text and the form's rows."""
-_BESIDE_SOURCES = 22
-"""The lines that a screen needs besides the form's, to list the sources under it."""
+_SORT_SECONDS = 0.3
 _PREDICTING = Content("Predicting all notes while you review. Press b to stop.")
 _OF_THE_LIST = ("move", "turn_page", "jump", "deny_rest")
 
@@ -108,66 +100,47 @@ class ReviewScreen(JudgingPage):
     def __init__(self) -> None:
         super().__init__()
         self.queue = ReviewQueue(self.app, self._reread)
-        self.form: NoteForm | None = None
-        self._menu, self._card, self._list = Menu(), NoteCard(), FormView()
-        self._question, self._sources, self._bar = QuestionPanel(), SourcesPanel(), AnswerBar()
-        self._trust, self._goal, self._trouble = TrustLine(), GoalLine(), Trouble()
-        self._demo, self._finds = Static(plain(messages.DEMO), id="demo"), Static(id="finds")
-        self._message, self._status = Static(id="say"), StatusLine()
+        self._menu, self._pane, self._progress = Menu(), FormPane(self._give), ProgressLines()
+        self._demo, self._message = Static(plain(messages.DEMO), id="demo"), Static(id="say")
         self._correcting = False
         """After Wrong, while the user picks the right label."""
         self._appeared: dict[int | None, float] = {}
         """When each task's suggestion, or under None the whole note, last came unasked."""
         self._arrived_by: Press | None = None
         """The key that led to this note, until the cursor is moved."""
-        self._counts: dict[Status, int] | None = None
-        self._overview_due = self._refill_due = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._menu, self._demo)
-        side = Container(self._list, self._question, self._sources, id="side")
-        yield Container(self._card, side, id="body")
-        yield from (self._bar, self._message, self._trust, self._finds, self._goal)
-        yield from (self._trouble, self._status, KeyBar())
+        yield from (self._menu, self._demo, self._pane, self._message, self._progress, KeyBar())
 
     @property
-    def row(self) -> FormRow | None:
-        return self.form.rows[self._list.cursor] if self.form else None
+    def form(self) -> NoteForm | None:
+        return self._pane.form
 
     @property
     def note(self) -> Note | None:
         """As it is shown, for the task under the cursor."""
-        return self.row.note if self.row else None
+        return self._pane.row.note if self._pane.row else None
 
     @property
     def _chosen(self) -> NamedTask:
         """The task under the cursor. With no note, the first of those being worked on."""
-        if self.row:
-            return self.row.task
+        if self._pane.row:
+            return self._pane.row.task
         return next(one for one in self.app.project.codebook if self.queue.alone in (None, one.id))
-
-    @property
-    def _open_on_screen(self) -> list[FormRow]:
-        rows = self._list.rows
-        return [rows[index] for index in self._list.page if rows[index].is_open]
 
     # What the app and the widgets tell it
 
     def on_mount(self) -> None:
-        self.set_interval(_OVERVIEW_SECONDS, self._read_overview_if_due)
+        self.set_interval(_SORT_SECONDS, lambda: self.is_active and self.queue.sort_if_due())
         self._start()
         self._say(messages.HINT if self.form else "", "$muted")
         self.call_after_refresh(self._open_late)  # the pages are known by then
-        self._read_overview_if_due()
-
-    def on_resize(self) -> None:
-        self._arrange()
 
     def on_screen_suspend(self) -> None:
-        self._list.lose_sight()
+        self._pane.list.lose_sight()
 
     def on_screen_resume(self) -> None:
-        self._list.refresh()
+        self._pane.list.refresh()
         self.reload()
 
     def on_unmount(self) -> None:
@@ -177,12 +150,18 @@ class ReviewScreen(JudgingPage):
         self._set_correcting(False)
         self._move_to(event.index)
 
-    def on_note_card_changed(self, event: NoteCard.Changed) -> None:
-        if self.form and event.pointed_for:
-            self.form = self.form.without_evidence(event.pointed_for)
+    def on_form_pane_moved(self) -> None:
+        self._progress.follow(self._chosen.id, self.queue.order)
 
-    async def on_question_panel_clicked(self) -> None:
-        await self.action_note("why")
+    def on_progress_lines_read(self, event: ProgressLines.Read) -> None:
+        counts = event.overview.counts
+        self._pane.sources.show_sources(event.overview.sources)
+        self._demo.display = (
+            not counts["reviewed"] and self.app.project.path == paths.demo_project()
+        )
+        if self.form is None:
+            alone = bool(self.queue.alone)
+            self._pane.card.show_message(*messages.nothing_to_review(counts, alone=alone))
 
     def on_table_clicked(self) -> None:
         self.action_open("s")
@@ -190,16 +169,15 @@ class ReviewScreen(JudgingPage):
     def reload(self) -> None:
         self.queue.follow_project()
         self._reread()
-        self._overview_due = self._refill_due = True
+        self.on_form_pane_moved()
+        self.queue.refill()
 
     def show_activity(self) -> None:
-        app = self.app
-        self._status.show_activity(app.project.model, app.activity if app.assistant else None)
-        if self._message.content is _PREDICTING and not app.activity.predicting_all:
+        if self._message.content is _PREDICTING and not self.app.activity.predicting_all:
             self._say("Predicting has ended.")
-        self._trouble.show(app.activity.error, installed=bool(app.assistant))
-        self._question.wait_for(
-            "The model is not running." if self._trouble.display else "One is on its way."
+        is_running = self._progress.show_activity()
+        self._pane.question.wait_for(
+            "One is on its way." if is_running else "The model is not running."
         )
 
     # Which keys count
@@ -217,7 +195,7 @@ class ReviewScreen(JudgingPage):
         return super().check_action(action, parameters)
 
     def lists_in_help(self, action: str) -> bool:
-        rows = self._list.rows
+        rows = self._pane.rows
         if action == "deny_rest":
             tasks = [row.task.task for row in rows]
             return len(rows) > 1 and any(
@@ -232,7 +210,7 @@ class ReviewScreen(JudgingPage):
     def was_seen(self, at: float) -> bool:
         if not super().was_seen(at):
             return False
-        if self._list.is_shown and self._list.drawn_at > at:
+        if self._pane.list.is_shown and self._pane.list.drawn_at > at:
             self.warn("That key came before these questions were shown, so it did nothing.")
             return False
         return self._is_steady(None, at)
@@ -247,19 +225,21 @@ class ReviewScreen(JudgingPage):
     # Answering
 
     def action_correct(self) -> None:
-        if not (rows := self._open_on_screen):
-            self._move_to(self._next_open(self._list.cursor))
+        if not (rows := self._pane.open_on_screen):
+            self._move_to(self._pane.next_open(self._pane.list.cursor))
         elif self.form and (suggested := self._judgeable(rows)):
             self._answer(self.form, {row.task.id: row.note.suggested for row in suggested})
 
     def action_deny_rest(self) -> None:
-        note_id = self._card.note and self._card.note.id
+        from robust_icl_tui.tui.codebook.positive import ask_positive
+
+        note_id = self.note and self.note.id
 
         def deny() -> None:
             self._reread()
             noes = {
                 row.task.id: Answer(label)
-                for row in self._open_on_screen
+                for row in self._pane.open_on_screen
                 if (label := _no_of(row)) is not None
             }
             if not noes:
@@ -267,10 +247,10 @@ class ReviewScreen(JudgingPage):
             elif self.form and self.form.note.id == note_id:
                 self._answer(self.form, noes)
 
-        deny()
+        ask_positive(self.app, [row.task for row in self._pane.open_on_screen], deny)
 
     async def action_wrong(self) -> None:
-        if not ((form := self.form) and (row := self.row)):
+        if not ((form := self.form) and (row := self._pane.row)):
             return
         task, shown = row.task.task, row.shown
         if not row.applies:
@@ -287,8 +267,8 @@ class ReviewScreen(JudgingPage):
             self._say(ask + "Press its number, or 0 if you do not know.")
 
     def action_reject(self) -> None:
-        if self.form and self.row:
-            self._give(self.form, self.row, None)
+        if self.form and self._pane.row:
+            self._give(self.form, self._pane.row, None)
 
     def action_back(self) -> None:
         self._set_correcting(False)
@@ -312,8 +292,8 @@ class ReviewScreen(JudgingPage):
         suggested = [row for row in rows if row.note.suggested]
         if not suggested:
             self._say("There is no suggestion to judge. Give the answer yourself.")
-            if self.row not in rows:
-                self._move_to(self._next_open(self._list.page[0]))
+            if self._pane.row not in rows:
+                self._move_to(self._pane.next_open(self._pane.list.page[0]))
         return suggested if all(self._is_steady(row.task.id) for row in suggested) else []
 
     def _give(self, form: NoteForm, row: FormRow, answer: Answer | None) -> None:
@@ -322,13 +302,14 @@ class ReviewScreen(JudgingPage):
         else:
             self._say(not_asked(row))
 
-    def _answer(self, form: NoteForm, answers: Answers, *, onward: bool = True) -> None:
+    def _answer(
+        self, form: NoteForm, answers: Mapping[int, Answer | None], *, onward: bool = True
+    ) -> None:
         then = partial(self._go_on, form, onward, len(answers) > 1)
         Verdict(self.app, form.sheet, answers, then, fair=not self.queue.picked).save()
 
     def _go_on(self, seen: NoteForm, onward: bool, whole_page: bool, saved: Saved) -> None:
-        note_id, cursor = seen.note.id, self._list.cursor
-        self._demo.display = False
+        note_id, cursor = seen.note.id, self._pane.list.cursor
         if sheet := self.queue.read(note_id):
             kept = saved.kept and messages.about(sheet, "=", messages.stands(saved.kept[0]))
             self._say(kept or messages.saved(seen.sheet, sheet, saved.task_ids))
@@ -336,13 +317,12 @@ class ReviewScreen(JudgingPage):
             self._arrive(self.queue.leave(note_id))
             return
         self._set_correcting(False)
-        self._show(self.app.project.form(sheet, self.form), cursor)
+        self._pane.show(self.app.project.form(sheet, self.form), cursor)
         if onward and whole_page:
-            self._open_page(self._next_open(self._list.page[0]))
+            self._pane.open_page(self._pane.next_open(self._pane.list.page[0]))
         elif onward:
-            self._move_to(self._next_open(cursor))
+            self._move_to(self._pane.next_open(cursor))
         self.queue.stay()
-        self._overview_due = self._refill_due = True
 
     def _undo(self) -> None:
         if (undone := self.app.project.undo_step()) is None:
@@ -357,35 +337,19 @@ class ReviewScreen(JudgingPage):
     # Moving in the form
 
     def action_move(self, by: int) -> None:
-        self._move_to(self._list.cursor + by)
+        self._move_to(self._pane.list.cursor + by)
 
     def action_turn_page(self, by: int) -> None:
-        page = self._list.page
+        page = self._pane.list.page
         self._move_to(page[-1] + 1 if by > 0 else page[0] - 1)
 
     def action_jump(self, key: str) -> None:
-        if (index := self._list.row_with_key(key)) is not None:
+        if (index := self._pane.list.row_with_key(key)) is not None:
             self._move_to(index)
 
     def _move_to(self, cursor: int) -> None:
         self._arrived_by = None
-        self._overview_due = True
-        self._show(self.form, cursor)
-
-    def _next_open(self, start: int) -> int:
-        """The first row from `start` that awaits an answer, going round to the top."""
-        rows = self._list.rows
-        places = (*range(start, len(rows)), *range(min(start, len(rows))))
-        return next((index for index in places if rows[index].is_open), self._list.cursor)
-
-    def _open_page(self, cursor: int) -> None:
-        """Go to what is to be read first on that row's page: a doubt, or else a finding."""
-        rows = self._list.rows
-        self._list.show(rows, cursor)
-        waiting = [index for index in self._list.page if rows[index].is_open]
-        doubts = (index for index in waiting if rows[index].is_doubtful)
-        finds = (index for index in waiting if answer_of(rows[index])[1])
-        self._show(self.form, next(doubts, next(finds, cursor)))
+        self._pane.move_to(cursor)
 
     # Which note is shown
 
@@ -396,17 +360,16 @@ class ReviewScreen(JudgingPage):
     def _arrive(self, sheet: Sheet | None, task_id: int | None = None) -> None:
         """Show the note that a key has led to, on this task or else where reading starts."""
         self._set_correcting(False)
-        self._appeared, self._overview_due, self._refill_due = {}, True, True
-        self.form = form = sheet and self.app.project.form(sheet, self.form)
-        ids = [row.task.id for row in form.rows] if form else []
+        had_form, self._appeared = self.form is not None, {}
+        form = sheet and self.app.project.form(sheet, self.form)
         sought = task_id or self.queue.order.task_id
         self._arrived_by = None if sought else self.app.keyboard.current
-        if not form or sought in ids:
-            self._show(form, ids.index(sought) if form and sought else 0)
-        else:
-            self._list.show(form.rows, 0)
-            self._open_page(self._next_open(0))
-        self._arrange()
+        places = (at for at, row in enumerate(form.rows if form else ()) if row.task.id == sought)
+        self._pane.show(form, next(places, None))
+        if had_form and form is None:
+            self._pane.card.show_message("", "")
+        if had_form != (form is not None):
+            self.refresh_bindings()
 
     def _reread(self) -> None:
         """Show what has come by itself. Nothing does while the user picks the right label."""
@@ -425,8 +388,8 @@ class ReviewScreen(JudgingPage):
     def _update(self, old: NoteForm, new: NoteForm) -> None:
         if old == new:
             return
-        pairs = [(old.rows[index], new.rows[index]) for index in self._list.page]
-        self._show(new, self._list.cursor)
+        pairs = [(old.rows[index], new.rows[index]) for index in self._pane.list.page]
+        self._pane.show(new, self._pane.list.cursor)
         if any(with_review_of(row.note, was.note) != was.note for was, row in pairs):
             self._notice("This note has just been answered elsewhere.")
         elif came := [row.task.id for was, row in pairs if row.is_open and row.shown != was.shown]:
@@ -435,13 +398,13 @@ class ReviewScreen(JudgingPage):
 
     def _open_late(self) -> None:
         """Go to a doubt that came after its note, unless the user has begun on that note."""
-        cursor = self._list.cursor
+        cursor = self._pane.list.cursor
         is_untouched = (
-            self._arrived_by is self.app.keyboard.current and self._card.body.is_untouched
+            self._arrived_by is self.app.keyboard.current and self._pane.card.body.is_untouched
         )
         if self.form and is_untouched:
-            self._open_page(cursor)
-        if self._list.cursor != cursor:
+            self._pane.open_page(cursor)
+        if self._pane.list.cursor != cursor:
             self._arrived_by = None
             self._notice("")
 
@@ -451,51 +414,6 @@ class ReviewScreen(JudgingPage):
         if words:
             self._say(words, "bold $warning")
 
-    # Drawing
-
-    def _show(self, form: NoteForm | None, cursor: int) -> None:
-        self.form, rows = form, form.rows if form else []
-        self._list.show(rows, max(min(cursor, len(rows) - 1), 0))
-        if self.has_class("-empty") != (form is None):
-            self.set_class(form is None, "-empty")
-            self.refresh_bindings()
-        if not (form and (row := self.row)):
-            alone = bool(self.queue.alone)
-            self._card.show_message(*messages.nothing_to_review(self._counts, alone=alone))
-            self._bar.clear()
-            return
-        note, offered = row.note, row.candidates
-        others = (rows[index] for index in self._list.page if rows[index].applies)
-        marks = replace(
-            marks_of(row.evidence, row.task.id),
-            mentions=tuple(span for one in offered for span in one.spans),
-            others=tuple(span for one in others for span in one.evidence.deciding),
-        )
-        self._card.show_note(row.latest or note, marks=marks)
-        give, shown = partial(self._give, form, row), row.shown if row.applies else None
-        self._bar.show(row.task.task, note.text, give, shown, [one.answer for one in offered])
-        votes = [] if row.later else self.app.project.votes(note.id, row.task.id)
-        self._question.show(row, votes, self._bar.key_of(row.later) if row.later else "")
-
-    def _arrange(self) -> None:
-        """The form goes under the note only where the window is narrow and the form is short."""
-        (width, height), rows = self.size, self._list.rows
-        is_enlarged = self.has_class("-enlarged")
-        spare = max(height - height // 2 - _AROUND_THE_NOTE, 1)
-        is_short = not self.has_class("-wide") and lines_for(rows, 1) <= spare
-        is_stacked = is_enlarged or is_short or width < _SLIM_COLUMNS
-        self._list.limit(1 if is_enlarged else max(spare, height // 5) if is_stacked else None)
-        for name, holds in (
-            ("-stacked", is_stacked),
-            ("-cramped", height < _CRAMPED_LINES),
-            (
-                "-roomy",
-                bool(rows) and not is_stacked and lines_for(rows, 2) + _BESIDE_SOURCES <= height,
-            ),
-        ):
-            if self.has_class(name) != holds:
-                self.set_class(holds, name)
-
     def _say(self, words: Content | str, style: str = "") -> None:
         said = line(words, style=style) if isinstance(words, str) else words
         self._message.update(said, layout=False)
@@ -504,30 +422,6 @@ class ReviewScreen(JudgingPage):
         if correcting != self._correcting:
             self._correcting = correcting
             self.refresh_bindings()
-
-    def _read_overview_if_due(self) -> None:
-        if self._refill_due and self.is_active:
-            self._refill_due = not self.queue.refill()
-        if self._overview_due and self.is_active:
-            self._overview_due, task_id = False, self._chosen.id
-            self._goal.reload(task_id)
-            job = partial(Overview.read, task_id=task_id, order=self.queue.order)
-            self.app.fetch(job, self._show_overview)
-
-    def _show_overview(self, overview: Overview) -> None:
-        is_first, self._counts = self._counts is None, overview.counts
-        if is_first and not overview.counts["reviewed"]:
-            self._demo.display = self.app.project.path == paths.demo_project()
-        self._status.show_counts(overview.counts, messages.ORDER_NAMES[self.queue.order.kind])
-        for name, holds in (("-sourced", bool(overview.sources)), ("-aimed", overview.has_goal)):
-            if self.has_class(name) != holds:
-                self.set_class(holds, name)
-        self._sources.show_sources(overview.sources)
-        self._trust.show_sources(overview.sources)
-        self._finds.display = bool(overview.finds)
-        self._finds.update(overview.finds, layout=False)
-        if self.form is None:
-            self._show(None, 0)
 
     # The other keys
 
@@ -586,16 +480,15 @@ class ReviewScreen(JudgingPage):
         self.show_activity()
 
     def action_enlarge(self) -> None:
-        self.toggle_class("-enlarged")
-        self._arrange()
+        self._pane.enlarge()
 
     def action_open(self, key: str) -> None:
         if self._correcting:
             self.action_back()
         place, project = DESTINATIONS[key], self.app.project
-        self.app.push_screen(
-            place.screen(project.of_task(self._chosen.id) if place.of_task else project)
-        )
+        if place.of_task or (key == "r" and self.queue.alone):
+            project = project.of_task(self._chosen.id)
+        self.app.push_screen(place.screen(project))
 
 
 def _no_of(row: FormRow) -> int | None:

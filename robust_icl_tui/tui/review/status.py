@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from textual.app import ComposeResult
+from textual.containers import Container
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.tui.activity import Activity
+from robust_icl_tui.tui.finish.line import GoalLine
+from robust_icl_tui.tui.review.messages import ORDER_NAMES
+from robust_icl_tui.tui.review.trust import TrustLine
+from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.text import line, meter, plain
 from robust_icl_tui.tui.widgets.answers import name_of
 from robust_icl_tui.tui.widgets.chips import keyed
@@ -19,6 +27,8 @@ from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.review_order import ReviewOrder
 from robust_icl_tui.workflow.sources import Source
 
+_READ_SECONDS = 0.3
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -27,6 +37,7 @@ class Overview:
     counts: dict[Status, int]
     sources: list[Source]
     has_goal: bool
+    order: ReviewOrder
     finds: Content
     """How the search for one label goes, while its likeliest notes come first."""
 
@@ -34,7 +45,7 @@ class Overview:
     def read(cls, project: Project, task_id: int, order: ReviewOrder) -> "Overview":
         own = project.of_task(task_id)
         finds = _finds(project.of_task(order.task_id), order.label) if order.task_id else Content()
-        return cls(own.counts(), own.sources(), project.has_goal(), finds)
+        return cls(own.counts(), own.sources(), project.has_goal(), order, finds)
 
 
 def _finds(project: Project, label: int) -> Content:
@@ -137,3 +148,56 @@ class StatusLine(Widget):
         model = self._model.truncate(spare, ellipsis=True) + " · " if spare >= 12 else Content()
         left = (model + self._doing).truncate(room, ellipsis=True, pad=True)
         return Content.assemble(left, "  ", (counts, "$foreground"))
+
+
+class ProgressLines(Container):
+    """It reads the project on another thread, and at most a few times a second."""
+
+    DEFAULT_CSS = """
+    ProgressLines { height: auto; }
+    ProgressLines > #finds { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
+    """
+
+    app: Shell
+
+    @dataclass
+    class Read(Message):
+        overview: Overview
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._trust, self._finds, self._goal = TrustLine(), Static(id="finds"), GoalLine()
+        self._trouble, self._status = Trouble(), StatusLine()
+        self._finds.display = False
+        self._due: tuple[int, ReviewOrder] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._trust, self._finds, self._goal, self._trouble, self._status)
+
+    def on_mount(self) -> None:
+        self.set_interval(_READ_SECONDS, self._read_if_due)
+
+    def follow(self, task_id: int, order: ReviewOrder) -> None:
+        self._due = task_id, order
+
+    def show_activity(self) -> bool:
+        """False if the model is not running."""
+        app = self.app
+        self._status.show_activity(app.project.model, app.activity if app.assistant else None)
+        self._trouble.show(app.activity.error, installed=bool(app.assistant))
+        return not self._trouble.display
+
+    def _read_if_due(self) -> None:
+        if self._due and self.screen.is_active:
+            (task_id, order), self._due = self._due, None
+            self._goal.reload(task_id)
+            self.app.fetch(partial(Overview.read, task_id=task_id, order=order), self._show)
+
+    def _show(self, overview: Overview) -> None:
+        self._status.show_counts(overview.counts, ORDER_NAMES[overview.order.kind])
+        self._trust.show_sources(overview.sources)
+        self.screen.set_class(bool(overview.sources), "-sourced")
+        self.screen.set_class(overview.has_goal, "-aimed")
+        self._finds.display = bool(overview.finds)
+        self._finds.update(overview.finds, layout=False)
+        self.post_message(self.Read(overview))

@@ -9,7 +9,6 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.tui.widgets.dialogs import Confirm, Field, Notice
 from robust_icl_tui.tui.widgets.fields import Row, hint, typed_path
 from robust_icl_tui.tui.widgets.form import Form, Step
-from robust_icl_tui.workflow.browsing import is_encrypted
 from robust_icl_tui.workflow.project import Project
 
 
@@ -45,7 +44,7 @@ class SaveForm(Form[None]):
 class BackupScreen(SaveForm):
     def __init__(self, project: Project) -> None:
         name = Field(f"{project.path.stem}-{date.today()}.db")
-        locked = project.run(is_encrypted)
+        locked = project.is_encrypted
         care = "It has the same passphrase." if locked else "It is not encrypted, so keep it safe."
         about = hint(f"A backup is a whole project, with your notes and reviews. {care}")
         super().__init__(project, "Back up", name, Step(about, Row("File name", name)))

@@ -1,14 +1,15 @@
 """Saving the answers that one key gave, and asking first where they clash with others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.widgets.answers import name_of, said
 from robust_icl_tui.tui.widgets.dialogs import Confirm
-from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet, SheetRow
+from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow
 from robust_icl_tui.workflow.form import with_review_of
 from robust_icl_tui.workflow.reviewing import ConflictError
 
@@ -23,14 +24,29 @@ class Saved(NamedTuple):
 class Verdict:
     app: Shell
     seen: Sheet
-    answers: Answers
+    answers: Mapping[int, Answer | None]
     then: Callable[[Saved], object]
     """Not called if nothing came of it: the note is gone, or the user thought again."""
     fair: bool = False
     """Whether the note came up regardless of what was predicted for it."""
 
     def save(self) -> None:
-        self.app.write(self._save)
+        if not (rows := self.app.project.broken_by(self.seen.note.id, self.answers)):
+            self.app.write(self._save)
+            return
+        checks = dict.fromkeys(str(check) for row in rows for check in row.breaks)
+        given = (
+            f"{name_of(row.task).plain}: "
+            + said(row, self.answers.get(row.task.id, row.note.reviewed))
+            for row in rows
+        )
+        words = "\n".join((*given, "", *(f"The codebook says: {check}" for check in checks)))
+        question = Confirm(
+            "These answers break a check", words, "Save anyway", "Go back", danger=True
+        )
+        self.app.push_screen(
+            question, lambda agreed: self.app.write(self._save) if agreed else None
+        )
 
     def _save(self) -> None:
         try:
