@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.errors import ProjectError
+from robust_icl_tui.store import queues
 from robust_icl_tui.store.examples import Example
 from robust_icl_tui.store.notes import Note, NoteFilter, Status
 from robust_icl_tui.store.sources import TrustPoint
@@ -62,6 +63,10 @@ class BrowsingVerbs(TaskScope):
 
     def counts(self) -> dict[Status, int]:
         return self.store.notes.counts()
+
+    def count_read(self) -> int:
+        """The notes that have a review for any task."""
+        return queues.count_read(self.store.db)
 
     def annotate(
         self, note_id: int, *, flagged: bool | None = None, comment: str | None = None

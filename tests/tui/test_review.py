@@ -121,7 +121,7 @@ async def test_the_order_is_remembered_and_hard_notes_are_marked_unfair(drive, p
 async def test_predicting_all_runs_in_the_background(drive, project):
     async with drive(project, size=(160, 50)) as ui:
         await ui.press("b")
-        await ui.sees("40 predicted")
+        await ui.until(lambda: project.status()["predicted"] == 40)
         await ui.sees("on CPU, 1 thread · Ready")
 
 

@@ -187,10 +187,10 @@ class FormView(Widget):
         room = width - _LEAD - _REMARK - 1
         if self._each == 1 and width >= _ONE_LINE:
             room = room * 3 // 5
-        names = max((_name(row.task).cell_length for row in rows), default=0)
+        names = max((_name(row.task).cell_length + 1 for row in rows), default=0)
         labels = [len(name) + 2 for row in rows for name in row.task.task.answers(row.note.text)]
         answers = min(max([*labels, _SHORTEST_ANSWER]), _LONGEST_ANSWER)
-        self._name_width = max(min(names, max(room - answers, room // 3)), 1)
+        self._name_width = max(min(names, max(room - answers, room // 3)), 2)
         self._answer_width = max(min(answers, room - self._name_width), 1)
         self._drawn = {}
 
@@ -211,7 +211,7 @@ class FormView(Widget):
 
     def _row(self, index: int) -> list[Content]:
         row, width = self.rows[index], self.size.width
-        name = _name(row.task).truncate(self._name_width, ellipsis=True, pad=True)
+        name = _name(row.task).truncate(self._name_width - 1, ellipsis=True, pad=True) + " "
         answer, remark = answer_of(row)[0], _remark(row)
         head = Content.assemble(
             "▸" if index == self.cursor else " ",

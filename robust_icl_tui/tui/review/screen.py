@@ -157,7 +157,7 @@ class ReviewScreen(JudgingPage):
         counts = event.overview.counts
         self._pane.sources.show_sources(event.overview.sources)
         self._demo.display = (
-            not counts["reviewed"] and self.app.project.path == paths.demo_project()
+            not event.overview.notes_read and self.app.project.path == paths.demo_project()
         )
         if self.form is None:
             alone = bool(self.queue.alone)

@@ -1,6 +1,5 @@
 """The lines at the foot of Review: what the model is doing, and how far the review has come."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,6 +27,7 @@ from robust_icl_tui.workflow.review_order import ReviewOrder
 from robust_icl_tui.workflow.sources import Source
 
 _READ_SECONDS = 0.3
+_WIDE = 100
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Overview:
     """Of a whole task. It takes longer to read as the project grows."""
 
     counts: dict[Status, int]
+    notes_read: int
+    """For any of the tasks being worked on, so that it does not move with the cursor."""
     sources: list[Source]
     has_goal: bool
     order: ReviewOrder
@@ -45,7 +47,9 @@ class Overview:
     def read(cls, project: Project, task_id: int, order: ReviewOrder) -> "Overview":
         own = project.of_task(task_id)
         finds = _finds(project.of_task(order.task_id), order.label) if order.task_id else Content()
-        return cls(own.counts(), own.sources(), project.has_goal(), order, finds)
+        counts = own.counts()
+        read = counts["reviewed"] if project.task_alone() else project.count_read()
+        return cls(counts, read, own.sources(), project.has_goal(), order, finds)
 
 
 def _finds(project: Project, label: int) -> Content:
@@ -122,8 +126,7 @@ class StatusLine(Widget):
     DEFAULT_CSS = "StatusLine { height: 1; padding: 0 1; color: $muted; text-wrap: nowrap; }"
 
     _model = _doing = Content()
-    _order = ""
-    _counts: Mapping[Status, int] = {}
+    _overview: Overview | None = None
 
     def show_activity(self, model: str, activity: Activity | None) -> None:
         """`activity` is None while no model is installed."""
@@ -132,17 +135,15 @@ class StatusLine(Widget):
         self._doing = doing(activity) if activity else Content("Not installed")
         self.refresh()
 
-    def show_counts(self, counts: Mapping[Status, int], order: str) -> None:
-        self._counts, self._order = counts, order
+    def show_overview(self, overview: Overview) -> None:
+        self._overview = overview
         self.refresh()
 
     def render(self) -> Content:
-        width, total = self.size.width, sum(self._counts.values())
-        counts = f"{self._counts['reviewed']:,} of {total:,} reviewed" if total else ""
-        if total and width > 110:
-            others: tuple[Status, ...] = ("accepted", "predicted", "failed")
-            counts += "".join(f" · {self._counts[s]:,} {s}" for s in others if self._counts[s])
-            counts += f" · {self._order}"
+        width, known, counts = self.size.width, self._overview, ""
+        if known and (total := sum(known.counts.values())):
+            counts = f"{known.notes_read:,} of {total:,} reviewed"
+            counts += f", {ORDER_NAMES[known.order.kind]}" * (width > _WIDE)
         room = width - len(counts) - 2
         spare = room - self._doing.cell_length - 3
         model = self._model.truncate(spare, ellipsis=True) + " · " if spare >= 12 else Content()
@@ -194,7 +195,7 @@ class ProgressLines(Container):
             self.app.fetch(partial(Overview.read, task_id=task_id, order=order), self._show)
 
     def _show(self, overview: Overview) -> None:
-        self._status.show_counts(overview.counts, ORDER_NAMES[overview.order.kind])
+        self._status.show_overview(overview)
         self._trust.show_sources(overview.sources)
         self.screen.set_class(bool(overview.sources), "-sourced")
         self.screen.set_class(overview.has_goal, "-aimed")

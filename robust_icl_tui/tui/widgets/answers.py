@@ -75,10 +75,20 @@ def quoted(body: str, span: Span, width: int, within: Span | None = None) -> Con
     first, last = within if within and within[0] <= span[0] < within[1] else (0, len(body))
     before = _SPACE.sub(" ", body[max(span[0] - 3 * width, first) : span[0]]).lstrip()
     after = _SPACE.sub(" ", body[span[1] : min(span[1] + 3 * width, last)]).rstrip()
-    words = line(body[slice(*span)], width or 1000, "$accent")
+    words = _shortened(line(body[slice(*span)], style="$accent"), width)
     spare = max(width - words.cell_length, 0)
     if len(before) > (room := max(round(spare * _BEFORE), spare - len(after))):
         before = "…" * bool(room) + before[len(before) - room :].partition(" ")[2]
     if len(after) > (room := spare - len(before)):
         after = after[:room].rpartition(" ")[0] + "…" * bool(room)
     return Content.assemble(plain(before, "$muted"), words, plain(after, "$muted"))
+
+
+def _shortened(words: Content, width: int) -> Content:
+    """In the middle, since a denial comes first and a field's value last."""
+    if not 0 < width < words.cell_length:
+        return words
+    text = words.plain
+    head = text[: width // 3 + 1].rpartition(" ")[0]
+    tail = text[len(text) - (width - len(head) - 2) :]
+    return line(f"{head} … {tail.partition(' ')[2] or tail}", width, "$accent")

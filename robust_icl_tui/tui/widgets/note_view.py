@@ -280,7 +280,8 @@ class NoteText(LazyLines, can_focus=True):
 
     def _open_at_evidence(self) -> None:
         """A long sentence may not fit, and its deciding words must."""
-        for span in () if self._opening else filter(None, (self.deciding, *self.marks.quotes[:1])):
+        first = self.deciding or next(iter(self.marks.stops), None)
+        for span in () if self._opening else filter(None, (first, *self.marks.quotes[:1])):
             self._reveal(span)
         self._opened_at = self.scroll_offset.y
 
