@@ -10,13 +10,14 @@ from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
-from textual.visual import Visual
+from textual.style import Style
 from textual.widget import Widget
 
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.tui.keyboard import now
 from robust_icl_tui.tui.text import chance, line
 from robust_icl_tui.tui.widgets.answers import answer_of, deciding_words, name_of, said
+from robust_icl_tui.tui.widgets.lines import strip_of
 from robust_icl_tui.workflow.form import FormRow
 
 ROW_KEYS = string.ascii_uppercase + "!@#$%&*+=~"
@@ -78,8 +79,10 @@ class FormView(Widget):
         self._pages: list[list[Entry]] = [[]]
         self._each = 1
         self._shown: tuple[object, ...] = ()
-        self._name_width = self._answer_width = 0
-        self._drawn: dict[tuple[Entry, bool], list[Strip]] = {}
+        self._width = self._name_width = self._answer_width = 0
+        self._lines: list[tuple[Entry, int]] = []
+        """Each line's entry, and which of that entry's lines it is."""
+        self._drawn: dict[Entry, list[Strip]] = {}
 
     @property
     def is_shown(self) -> bool:
@@ -91,18 +94,22 @@ class FormView(Widget):
         return [one for one in self._entries if isinstance(one, int)]
 
     def show(self, rows: Sequence[FormRow], cursor: int) -> None:
-        old, self.rows = self.rows, rows
-        if [row.task for row in rows] != [row.task for row in old]:
+        old, left = self.rows, self.cursor
+        self.rows, self.cursor = rows, cursor
+        if rows is old:
+            changed = {left, cursor}
+        elif [row.task for row in rows] == [row.task for row in old]:
+            changed = {left, cursor, *(at for at, row in enumerate(rows) if row != old[at])}
+        else:
+            changed = set()
             self._lay_out()
             self.refresh(layout=True)
-        elif rows is not old:
-            self._drawn = {
-                key: strips
-                for key, strips in self._drawn.items()
-                if isinstance(key[0], str) or rows[key[0]] == old[key[0]]
-            }
-        self.cursor = cursor
+        for index in changed:
+            self._drawn.pop(index, None)
         self._turn()
+        lines = (y for y, (entry, _) in enumerate(self._lines) if entry in changed)
+        for y in lines:
+            self.refresh(Region(0, y, self.size.width, 1))
 
     def limit(self, lines: int | None) -> None:
         """Take at most this many lines, one to a row. None is all the room that it is given."""
@@ -149,18 +156,17 @@ class FormView(Widget):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        lines, width = self._lines, self.size.width
-        if y >= len(lines) or width < 1:
+        width = self._width
+        if y >= len(self._lines) or width < 1:
             return Strip.blank(width, self.rich_style)
-        entry, offset = lines[y]
-        key = (entry, entry == self.cursor)
-        if key not in self._drawn:
+        entry, offset = self._lines[y]
+        if entry not in self._drawn:
             parts = self._row(entry) if isinstance(entry, int) else [self._heading(entry)]
-            words = Content("\n").join(part.truncate(width, pad=True) for part in parts)
+            base = self.visual_style
             if entry == self.cursor and len(self.rows) > 1:
-                words = words.stylize_before("on $block-cursor-blurred-background")
-            self._drawn[key] = Visual.to_strips(self, words, width, len(parts), self.visual_style)
-        return self._drawn[key][offset]
+                base += Style.parse("on $block-cursor-blurred-background")
+            self._drawn[entry] = [strip_of(part.truncate(width, pad=True), base) for part in parts]
+        return self._drawn[entry][offset]
 
     @property
     def _page_number(self) -> int:
@@ -169,15 +175,6 @@ class FormView(Widget):
     @property
     def _entries(self) -> list[Entry]:
         return self._pages[self._page_number]
-
-    @property
-    def _lines(self) -> list[tuple[Entry, int]]:
-        """Each line's entry, and which of that entry's lines it is."""
-        return [
-            (one, offset)
-            for one in self._entries
-            for offset in range(self._each if isinstance(one, int) else 1)
-        ]
 
     def _lay_out(self) -> None:
         rows, (width, height) = self.rows, self.size
@@ -192,25 +189,32 @@ class FormView(Widget):
         answers = min(max([*labels, _SHORTEST_ANSWER]), _LONGEST_ANSWER)
         self._name_width = max(min(names, max(room - answers, room // 3)), 2)
         self._answer_width = max(min(answers, room - self._name_width), 1)
-        self._drawn = {}
+        self._width, self._drawn, self._lines = width, {}, []
 
     def _turn(self) -> None:
         shown = (self.rows[0].note.id if self.rows else None, self.page)
         if shown != self._shown:
             self._shown = shown
             self.lose_sight()
+            self._lines = []
+        if not self._lines:
+            self._lines = [
+                (one, offset)
+                for one in self._entries
+                for offset in range(self._each if isinstance(one, int) else 1)
+            ]
+            self.refresh()
         pages, left = len(self._pages), sum(row.is_open for row in self.rows)
         words = f"←→ page {self._page_number + 1} of {pages} · " * (pages > 1)
         words += f"{left} to answer" * (len(self.rows) > 1)
         if words != (self.border_subtitle or ""):
             self.border_subtitle = words
-        self.refresh()
 
     def _heading(self, group: str) -> Content:
         return line(f"{group.replace('_', ' ')}: all that apply", style="italic $muted").pad_left(3)
 
     def _row(self, index: int) -> list[Content]:
-        row, width = self.rows[index], self.size.width
+        row, width = self.rows[index], self._width
         name = _name(row.task).truncate(self._name_width - 1, ellipsis=True, pad=True) + " "
         answer, remark = answer_of(row)[0], _remark(row)
         head = Content.assemble(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from textual.content import Content
 
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.text import line
 from robust_icl_tui.tui.widgets.answers import is_finding, name_of, said
 from robust_icl_tui.words import count
@@ -31,29 +32,33 @@ def about(sheet: Sheet, sign: str, words: Content | str, colour: str = "") -> Co
     return Content.assemble((f"{sign} ", colour), line(sheet.note.key, 24), ": ", words)
 
 
-def saved(seen: Sheet, now: Sheet, task_ids: Collection[int]) -> Content:
-    rows = [row for row in now.rows if row.task.id in task_ids]
-    if len(rows) != 1:
-        found = [row for row in rows if is_finding(row.task.task, row.note.review_label)]
-        names = ", ".join(f"{name_of(row.task).plain} {_answer(row)}" for row in found)
-        words = Content(f"{count(len(rows), 'answer')} saved") + line(names and f". Found: {names}")
-        return about(now, "✓", words, "$success")
-    [row] = rows
-    was = next(one.note for one in seen.rows if one.task.id == row.task.id)
-    words = line(_answer(row), 40, "bold")
-    if len(now.rows) > 1:
+def saved(seen: Sheet, answers: Mapping[int, Answer | None], reviewer: str) -> Content:
+    given = [(row, answers[row.task.id]) for row in seen.rows if row.task.id in answers]
+    if len(given) != 1:
+        found = ", ".join(
+            f"{name_of(row.task).plain} {said(row, answer)}"
+            for row, answer in given
+            if answer and is_finding(row.task.task, answer.label)
+        )
+        words = Content(f"{count(len(given), 'answer')} saved") + line(
+            found and f". Found: {found}"
+        )
+        return about(seen, "✓", words, "$success")
+    [(row, answer)] = given
+    was, words = row.note, line(said(row, answer), 40, "bold")
+    if len(seen.rows) > 1:
         words = name_of(row.task).truncate(40, ellipsis=True) + " " + words
     sign, colour = "✓", "$success"
-    if was.suggested not in (None, row.note.reviewed):
+    if was.suggested not in (None, answer):
         sign, colour = "✗", "$error"
         words += line(f"(suggested: {said(row, was.suggested)})", 48, "$muted").pad_left(1)
-    if was.reviewer not in (None, row.note.reviewer):
+    if was.reviewer not in (None, reviewer):
         words += line(f", in place of {was.reviewer}'s answer", 60, "$muted")
-    return about(now, sign, words, colour)
+    return about(seen, sign, words, colour)
 
 
 def stands(row: SheetRow) -> Content:
-    return line(f"{row.note.reviewer}'s answer stands: {_answer(row)}", 80)
+    return line(f"{row.note.reviewer}'s answer stands: {said(row, row.note.reviewed)}", 80)
 
 
 def undone(sheet: Sheet, task_ids: Collection[int]) -> Content:
@@ -80,7 +85,3 @@ def nothing_to_review(counts: Mapping[Status, int], *, alone: bool) -> tuple[str
         rest = "The rest are in an audit (press a) or another window, or their patient is settled."
         return "Nothing more to review here", f"{done} {rest}\n\n{steps}"
     return "✓ All done", f"{done}\n\n{steps}"
-
-
-def _answer(row: SheetRow) -> str:
-    return said(row, row.note.reviewed)

@@ -305,16 +305,19 @@ class ReviewScreen(JudgingPage):
     def _answer(
         self, form: NoteForm, answers: Mapping[int, Answer | None], *, onward: bool = True
     ) -> None:
-        then = partial(self._go_on, form, onward, len(answers) > 1)
+        then = partial(self._go_on, onward, len(answers) > 1)
         Verdict(self.app, form.sheet, answers, then, fair=not self.queue.picked).save()
 
-    def _go_on(self, seen: NoteForm, onward: bool, whole_page: bool, saved: Saved) -> None:
-        note_id, cursor = seen.note.id, self._pane.list.cursor
-        if sheet := self.queue.read(note_id):
-            kept = saved.kept and messages.about(sheet, "=", messages.stands(saved.kept[0]))
-            self._say(kept or messages.saved(seen.sheet, sheet, saved.task_ids))
+    def _go_on(self, onward: bool, whole_page: bool, saved: Saved) -> None:
+        seen, cursor = saved.seen, self._pane.list.cursor
+        kept = saved.kept and messages.about(seen, "=", messages.stands(saved.kept[0]))
+        self._say(kept or messages.saved(seen, saved.answers, self.app.project.reviewer))
+        # An answer may open a conditional task. With none left, the note need not be read again.
+        left = (row for row in seen.rows if row.task.id not in saved.answers)
+        may_stay = any(row.is_open or not row.applies for row in left)
+        sheet = self.queue.read(seen.note.id) if may_stay else None
         if not (sheet and sheet.is_open):
-            self._arrive(self.queue.leave(note_id))
+            self._arrive(self.queue.leave(seen.note.id))
             return
         self._set_correcting(False)
         self._pane.show(self.app.project.form(sheet, self.form), cursor)

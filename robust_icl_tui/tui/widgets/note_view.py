@@ -5,11 +5,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from rich.cells import cell_len
+from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text as RichText
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -127,7 +128,7 @@ class NoteText(LazyLines, can_focus=True):
         self.stop: int | None = None
         """The place in `marks.stops` of the one that stands out."""
         self._lines: list[Span] = []
-        self._width = 0
+        self._width = self._shown_width = 0
         self._style = Style()
         self._deciding: Span | None = None
         self._opening = False
@@ -209,7 +210,7 @@ class NoteText(LazyLines, can_focus=True):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._style = self.rich_style  # it is worked out anew each time it is read
-        self._deciding = self.deciding
+        self._deciding, self._shown_width = self.deciding, self.size.width
         if self._width > self.scrollable_content_region.width > 0:  # no letter may be cut off
             self.call_later(self._lay_out)
         if self.screen.is_active:
@@ -222,20 +223,20 @@ class NoteText(LazyLines, can_focus=True):
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         if y >= len(self._lines):
-            return Strip.blank(self.size.width, self._style)
+            return Strip.blank(self._shown_width, self._style)
         start, end = self._lines[y]
-        words = RichText(self.text[start:end], self._style, end="")
-        for (first, last), kind in self._marked(start, end):
-            if first < end and last > start:
-                on_top = kind in ("term", "denied")  # these keep the background
-                style = self.get_component_rich_style(f"note--{kind}", partial=on_top)
-                words.stylize(style, max(first - start, 0), last - start)
-        gutter = " "
-        if (deciding := self._deciding) and deciding[0] < end and start < deciding[1]:
-            gutter = "▎"
-        words = RichText.assemble((gutter, self.get_component_rich_style("note--name")), words)
-        strip = Strip(words.render(self.app.console)).apply_style(self._style)
-        return strip.adjust_cell_length(self.size.width, self._style)
+        is_deciding = self._deciding and self._deciding[0] < end and start < self._deciding[1]
+        segments = [Segment("▎" if is_deciding else " ", self._style + self._marking("name"))]
+        marked = [one for one in self._marked(start, end) if one[0][0] < end and one[0][1] > start]
+        cuts = {start, end, *(at for span, _ in marked for at in span if start < at < end)}
+        for first, last in pairwise(sorted(cuts)):
+            styles = (self._marking(kind) for span, kind in marked if span[0] <= first < span[1])
+            segments.append(Segment(self.text[first:last], sum(styles, self._style)))
+        return Strip(segments).adjust_cell_length(self._shown_width, self._style)
+
+    def _marking(self, kind: str) -> Style:
+        on_top = kind in ("term", "denied")  # these keep the background
+        return self.get_component_rich_style(f"note--{kind}", partial=on_top)
 
     @property
     def page(self) -> int:

@@ -9,9 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
-from textual.visual import Visual
 
-from robust_icl_tui.tui.widgets.lines import LazyLines
+from robust_icl_tui.tui.widgets.lines import LazyLines, strip_of
 
 Row = Sequence[Content | str]
 """A string is never read as markup. Users' text goes through `line` first."""
@@ -113,7 +112,7 @@ class Table(LazyLines, can_focus=True):
         else:
             words = self._join(self._row(index), width)
         words = words.truncate(width, pad=True)
-        return Visual.to_strips(self, words, width, 1, self.visual_style)[0]
+        return strip_of(words, self.visual_style)
 
     @property
     def _page(self) -> int:

@@ -15,7 +15,8 @@ from robust_icl_tui.workflow.reviewing import ConflictError
 
 
 class Saved(NamedTuple):
-    task_ids: list[int]
+    seen: Sheet
+    answers: Mapping[int, Answer | None]
     kept: list[SheetRow]
     """The rows that another window had answered, whose answers stand."""
 
@@ -54,7 +55,7 @@ class Verdict:
         except ConflictError:
             self._settle()
         else:
-            self.then(Saved(saved, []))
+            self.then(Saved(self.seen, {id: self.answers[id] for id in saved}, []))
 
     def _settle(self) -> None:
         """Another window's answers stand, unless they differ and the user chooses Replace."""
@@ -88,7 +89,7 @@ class Verdict:
         if rest := {id: answer for id, answer in self.answers.items() if id not in standing}:
             self.app.write(replace(self, seen=seen, answers=rest)._save)
         else:
-            self.then(Saved([], kept))
+            self.then(Saved(seen, {}, kept))
 
     def _both_answers(self, row: SheetRow) -> str:
         return (
