@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from robust_icl_tui.codebook.answers import Answer
@@ -30,18 +29,24 @@ class BrowsingVerbs(TaskScope):
 
     def opener(self) -> Callable[[], Self]:
         """A way for another thread to open this project, with all its tasks in view."""
-        connect = connector(self.store)
+        db, who = self.store.db, self.store.log.who
 
         def opened() -> Self:
             twin = copy.copy(self)
-            twin._open(connect(), None)
+            twin._open(Store.open(db.path, db.passphrase, who), None)
             return twin
 
         return opened
 
     def is_held(self, seconds: float) -> bool:
         """Whether another writer keeps the project for that long."""
-        return is_held(self.store, seconds)
+        try:
+            with self.store.db.waiting(seconds), self.store.write():
+                return False
+        except ProjectError as error:
+            if "held by another program" in str(error):
+                return True
+            raise
 
     def preference(self, name: str) -> Any:
         """None until one is remembered."""
@@ -163,45 +168,3 @@ class BrowsingVerbs(TaskScope):
 
     def trust_history(self, source_id: int) -> list[TrustPoint]:
         return self.store.sources.trust_history(source_id)
-
-
-def preference(store: Store, name: str) -> Any:
-    """None until one is remembered."""
-    return store.state.get(name)
-
-
-def remember(store: Store, name: str, value: object) -> None:
-    store.state.set(name, value)
-
-
-def annotate(store: Store, note_id: int, flagged: bool | None, comment: str | None) -> None:
-    """None leaves that mark as it is."""
-    store.notes.annotate(note_id, flagged, comment)
-
-
-def counts(store: Store) -> dict[Status, int]:
-    return store.notes.counts()
-
-
-def examples_by_source(store: Store) -> dict[int, int]:
-    return store.examples.counts()
-
-
-def is_encrypted(store: Store) -> bool:
-    return store.db.passphrase is not None
-
-
-def is_held(store: Store, seconds: float) -> bool:
-    """Whether another writer keeps the project for that long."""
-    try:
-        with store.db.waiting(seconds), store.write():
-            return False
-    except ProjectError as error:
-        if "held by another program" in str(error):
-            return True
-        raise
-
-
-def connector(store: Store) -> Callable[[], Store]:
-    """A way for another thread to open the same file."""
-    return partial(Store.open, store.db.path, store.db.passphrase, store.log.who)

@@ -5,13 +5,12 @@ from textual.events import Key
 
 from robust_icl_tui import Project
 from robust_icl_tui.tui import keyboard
-from robust_icl_tui.tui.audit.answers import AnswersScreen
+from robust_icl_tui.tui.finish.blind import AuditScreen
 from robust_icl_tui.tui.keyboard import Keyboard, Press
 from robust_icl_tui.tui.notes.screen import NotesScreen
 from robust_icl_tui.tui.sources.examples import ExamplesScreen
 from robust_icl_tui.tui.widgets import waiting
 from robust_icl_tui.workflow import sources
-from robust_icl_tui.workflow.set_size import auditing
 
 REPEAT_SECONDS = keyboard.REPEAT_SECONDS
 
@@ -87,13 +86,13 @@ async def test_keys_typed_ahead_judge_only_the_note_in_view(drive, project):
     assert reviewed(project) == 2
 
 
-async def test_nor_do_they_answer_an_audit(drive, project):
-    auditing.audit(project.store, size=5)
-    async with drive(project, lambda: AnswersScreen(project)) as ui:
-        await ui.sees("0 of 5 answered")
+async def test_nor_do_they_answer_an_audit(drive, project, tmp_path):
+    project.audit(tmp_path / "audit.csv", size=5)
+    async with drive(project, AuditScreen) as ui:
+        await ui.sees("(visit ")
         await ui.type("1203")
         await ui.sees("That key came before")
-        assert "1 of 5 answered" in ui.text
+    assert reviewed(project) == 1
 
 
 async def test_nor_do_they_judge_examples(drive, project):

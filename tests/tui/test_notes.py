@@ -1,6 +1,5 @@
 from robust_icl_tui.store.notes import NoteFilter
 from robust_icl_tui.tui.notes.screen import NotesScreen
-from robust_icl_tui.workflow.set_size import auditing
 
 
 async def test_notes_are_paged_searched_and_filtered(drive, project):
@@ -41,9 +40,9 @@ async def test_any_review_can_be_changed_and_the_filter_goes_to_export(drive, pr
         await ui.sees("1 of 40 notes will be written")
 
 
-async def test_a_note_in_an_audit_shows_nothing_of_the_model(drive, project):
+async def test_a_note_in_an_audit_shows_nothing_of_the_model(drive, project, tmp_path):
     project.predict()
-    auditing.audit(project.store, size=40)
+    project.audit(tmp_path / "audit.csv", size=40)
     async with drive(project) as ui:
         await ui.sees("The rest are in an audit")
         await ui.press("n")

@@ -19,7 +19,6 @@ from robust_icl_tui.tui.widgets.form import Form, Step
 from robust_icl_tui.tui.widgets.saving import BackupScreen
 from robust_icl_tui.tui.widgets.steps import describe_examples
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.codebook import totals
 from robust_icl_tui.workflow.project import Project
 
 _SCREENS: dict[str, Callable[[Project], Form[None]]] = {
@@ -51,7 +50,7 @@ class ProjectScreen(Form[None]):
         self._project.follow_codebook()
         self._show(None if self._project.covers_several else self._project.status())
         if self._project.covers_several:  # counting for every task takes a while
-            self.app.read(totals.of_all, self._show)
+            self.app.fetch(Project.status, self._show)
 
     def _show(self, counts: dict[str, int] | None) -> None:
         project = self._project

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from robust_icl_tui.tui.reader import Job
-from robust_icl_tui.tui.shell import Shell
+from robust_icl_tui.tui.shell import Job, Shell
 from robust_icl_tui.workflow.assistant import LOOK_AHEAD
 from robust_icl_tui.workflow.codebook.sheet import Sheet
 from robust_icl_tui.workflow.project import Project

@@ -81,7 +81,8 @@ def quoted(body: str, span: Span, width: int, within: Span | None = None) -> Con
         before = "…" * bool(room) + before[len(before) - room :].partition(" ")[2]
     if len(after) > (room := spare - len(before)):
         after = after[:room].rpartition(" ")[0] + "…" * bool(room)
-    return Content.assemble(plain(before, "$muted"), words, plain(after, "$muted"))
+    whole = Content.assemble(plain(before, "$muted"), words, plain(after, "$muted"))
+    return whole.truncate(width, ellipsis=True) if width else whole
 
 
 def _shortened(words: Content, width: int) -> Content:

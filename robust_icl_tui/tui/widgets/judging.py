@@ -8,11 +8,10 @@ from textual.widgets import Input
 from robust_icl_tui.tui.keyboard import Press, now
 from robust_icl_tui.tui.widgets.entry import AnswerBar, ValueEntry
 from robust_icl_tui.tui.widgets.frame import Page
-from robust_icl_tui.tui.widgets.labels import LabelBar
 from robust_icl_tui.tui.widgets.note_view import NoteText, NoteView
 
 _WARNING_SECONDS = 2.5
-_TYPING_SECONDS = 0.7
+TYPING_SECONDS = 0.7
 
 
 class JudgingPage(Page[None]):
@@ -84,7 +83,7 @@ class JudgingPage(Page[None]):
             self.warn("A held key counts once. Let go, and press it again.")
             return False
         is_typing = press.key.isdigit() or press.key == "enter"
-        if is_typing and press.time < self._picked_at + _TYPING_SECONDS:
+        if is_typing and press.time < self._picked_at + TYPING_SECONDS:
             self._picked_at = press.time
             self.warn("A number key picks from the list. To type a value, press l first.")
             return False
@@ -107,10 +106,6 @@ class JudgingPage(Page[None]):
         if words != self._warned[0] or now() > self._warned[1] + _WARNING_SECONDS:
             self._warned = (words, now())
             self.notify(words, severity="warning", timeout=_WARNING_SECONDS)
-
-    def on_label_bar_chosen(self, event: LabelBar.Chosen) -> None:
-        if self.was_seen(self.app.keyboard.clicked_at):
-            self.action_label(event.index)
 
     def on_answer_bar_clicked(self, event: AnswerBar.Clicked) -> None:
         if self.was_seen(self.app.keyboard.clicked_at) and (give := self.query_one(AnswerBar).give):

@@ -1,85 +1,19 @@
-"""Choosing a label: by its own key, by a click, or by typing part of its name."""
+"""Choosing from a list of labels by typing part of a name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
-from robust_icl_tui.codebook.task import Label, Task, Text, fold
+from robust_icl_tui.codebook.task import Label, fold
 from robust_icl_tui.tui.text import line
-from robust_icl_tui.tui.widgets.chips import Chip, Chips, keyed
 from robust_icl_tui.tui.widgets.dialogs import Field, box
 from robust_icl_tui.tui.widgets.frame import Dialog
-
-MOST_KEYS = 9
-_LINES = 3  # long names are shortened to about this many
-LABEL_KEYS: list[BindingType] = [
-    *(
-        Binding(
-            str(index + 1),
-            f"label({index})",
-            "" if index else "Give that label",
-            show=False,
-            key_display=f"1 to {MOST_KEYS}",
-        )
-        for index in range(MOST_KEYS)
-    ),
-    Binding("l", "pick", "Find a label by typing", show=False, priority=True),
-]
-"""For a screen with a `LabelBar`. It defines `action_label(index)` and `action_pick()`."""
-
-
-def labels_of(task: Task, text: Text) -> Sequence[Label]:
-    """The answers open to a text, with their descriptions."""
-    return [Label(choice) for choice in text.choices] or task.labels
-
-
-class LabelBar(Chips):
-    """The first nine labels with their keys. A label's key never changes from note to note."""
-
-    DEFAULT_CSS = "LabelBar { padding: 0 1; }"
-    GAP = 1
-
-    _shown: tuple[Sequence[str], int | None] = ((), None)
-
-    @dataclass
-    class Chosen(Message):
-        index: int
-
-    def show(self, names: Sequence[str], marked: int | None = None) -> None:
-        if self._shown != (names, marked):
-            self._shown = (names, marked)
-            self.on_resize()
-
-    def on_resize(self) -> None:
-        names, marked = self._shown
-        share = _LINES * self.size.width // max(min(len(names), MOST_KEYS), 1)
-        width = max(min(share, self.size.width) - 6, 16)
-        chips = [
-            Chip(
-                self._button(str(index + 1), line(name, width), index == marked),
-                partial(self.post_message, self.Chosen(index)),
-            )
-            for index, name in enumerate(names[:MOST_KEYS])
-        ]
-        if len(names) > MOST_KEYS:
-            words = self._button("l", Content(f"all {len(names)} labels…"), False)
-            chips.append(Chip(words, partial(self.app.simulate_key, "l")))
-        self.set_chips(chips)
-
-    @staticmethod
-    def _button(key: str, name: Content, marked: bool) -> Content:
-        if marked:
-            return Content.assemble(f"▸{key} ", name, " ").stylize("bold $background on $primary")
-        return Content.assemble(" ", keyed(key, name), " ").stylize_before("on $panel")
 
 
 class LabelPicker(Dialog[int]):

@@ -3,28 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.text import line
-from robust_icl_tui.tui.widgets.dialogs import Ask, Confirm
-from robust_icl_tui.tui.widgets.judging import JudgingPage
-from robust_icl_tui.tui.widgets.labels import LABEL_KEYS, LabelPicker, labels_of
+from robust_icl_tui.tui.widgets.dialogs import Ask
+from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.note_view import Marks, NoteView, Span
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import evidence
 from robust_icl_tui.workflow.evidence import Evidence
-from robust_icl_tui.workflow.form import with_review_of
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.reviewing import ConflictError
 
 # A key that opens a field has priority, so that the field is there for the next key typed.
 NOTE_KEYS: list[BindingType] = [
@@ -197,95 +193,3 @@ class NoteCard(NoteView):
                 self.app.project_changed()
 
         self.app.write(change)
-
-
-def ask_to_replace(note: Note, both_answers: str) -> Confirm:
-    words = (
-        f"It was answered elsewhere while you had it open.\n\n{both_answers}\n\n"
-        "If you replace that answer, u brings it back."
-    )
-    return Confirm(f"Note {note.key} has another answer", words, "Replace", "Keep it", danger=True)
-
-
-class NotePage(JudgingPage):
-    """A page with one note in view, which can be labelled, flagged, commented on and explained."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [*LABEL_KEYS, *NOTE_KEYS]
-
-    note: Note | None = None
-    """As the user sees it."""
-
-    @property
-    def project(self) -> Project:
-        """Narrowed to the task that the note is shown for."""
-        return self.app.project
-
-    def give(self, note: Note, label: int | None) -> None:
-        """Save a verdict and show what comes next. Keys reach it through `judge`."""
-        raise NotImplementedError
-
-    def judge(self, note: Note, label: int | None) -> None:
-        self.app.write(partial(self._give_or_ask, note, label))
-
-    def judging(self, note: Note) -> Callable[[int], None]:
-        """`judge` for a label that is chosen later, when another note may be in view."""
-        return partial(self.judge, note)
-
-    def keep(self, theirs: Note) -> None:
-        """A review that was made elsewhere stands in place of the verdict given here."""
-        self.reload()
-
-    def _give_or_ask(self, note: Note, label: int | None) -> None:
-        try:
-            self.give(note, label)
-        except ConflictError as conflict:
-            self._ask(note, label, conflict)
-
-    def _ask(self, note: Note, label: int | None, conflict: ConflictError) -> None:
-        theirs, names = conflict.note, self.answers(note)
-        if label is None and note.suggestion is not None and len(names) == 2:
-            label = 1 - note.suggestion
-        if label is not None and label == theirs.review_label:
-            self.keep(theirs)
-            return
-
-        def decided(agreed: bool | None) -> None:
-            if agreed:
-                self.app.write(partial(self._give_or_ask, with_review_of(theirs, note), label))
-            else:
-                self.keep(theirs)
-
-        mine = "label not known" if label is None else names[label]
-        both = f"{conflict.who}: {conflict.answer}\nYou, here: {mine}"
-        self.app.push_screen(ask_to_replace(note, both), decided)
-
-    def answers(self, note: Note) -> tuple[str, ...]:
-        return self.project.task.answers(note.text)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """In a field, Ctrl+Z would be meant for the typing."""
-        return action != "undo" or not isinstance(self.focused, Input)
-
-    def on_screen_resume(self) -> None:
-        self.reload()
-
-    def action_label(self, index: int) -> None:
-        if self.note and index < len(self.answers(self.note)):
-            self.judge(self.note, index)
-
-    async def action_pick(self) -> None:
-        # The list opens even so: the letters typed for it would otherwise act as keys.
-        seen = self.was_seen(self.app.keyboard.current.time)
-        if not (note := self.note):
-            return
-
-        judge = self.judging(note)
-
-        def picked(index: int | None) -> None:
-            if index is not None and seen:
-                judge(index)
-            elif index is not None:
-                self.warn("Not saved: the list was opened before this note was shown.")
-
-        picker = LabelPicker(labels_of(self.project.task, note.text))
-        await self.app.push_screen(picker, picked)
