@@ -69,6 +69,9 @@ class FormView(Widget):
     class Chosen(Message):
         index: int
 
+    class Resized(Message):
+        """Its pages may have changed."""
+
     def __init__(self) -> None:
         super().__init__()
         self.rows: Sequence[FormRow] = ()
@@ -138,6 +141,7 @@ class FormView(Widget):
     def on_resize(self) -> None:
         self._lay_out()
         self._turn()
+        self.post_message(self.Resized())
 
     def on_click(self, event: events.Click) -> None:
         at, lines = event.get_content_offset(self), self._lines

@@ -134,7 +134,6 @@ class ReviewScreen(JudgingPage):
         self.set_interval(_SORT_SECONDS, lambda: self.is_active and self.queue.sort_if_due())
         self._start()
         self._say(messages.HINT if self.form else "", "$muted")
-        self.call_after_refresh(self._open_late)  # the pages are known by then
 
     def on_screen_suspend(self) -> None:
         self._pane.list.lose_sight()
@@ -149,6 +148,10 @@ class ReviewScreen(JudgingPage):
     def on_form_view_chosen(self, event: FormView.Chosen) -> None:
         self._set_correcting(False)
         self._move_to(event.index)
+
+    def on_form_view_resized(self) -> None:
+        if self.form and self._arrived_by is self.app.keyboard.current:
+            self._pane.open_page(self._pane.next_open(0))
 
     def on_form_pane_moved(self) -> None:
         self._progress.follow(self._chosen.id, self.queue.order)

@@ -63,7 +63,7 @@ def deciding_words(body: str, found: Evidence, width: int) -> Content:
         parts = (quoted(body, one, 0) for one in found.quotes)
         return Content(" + ").join(parts).truncate(width, ellipsis=True)
     if found.quotes:
-        return quoted(body, found.quotes[0], width, sentence)
+        return quoted(body, found.quotes[0], width, None if sentence in found.quotes else sentence)
     if sentence is None:
         return Content()
     terms = (one[:2] for one in found.terms if sentence[0] <= one.start < sentence[1])
