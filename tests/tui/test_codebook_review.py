@@ -245,7 +245,7 @@ async def test_the_patient_view_gathers_evidence_and_a_yes_settles_the_patient(d
         await ui.press("left")
         await ui.sees("Note r2")
         await ui.press("1")
-        await ui.sees("The patient's answer is confirmed")
+        await ui.sees("Confirmed. The rule")
         assert answers(project, "r2") == {"effusion": "yes"}
         await ui.press("escape")
         await ui.sees("not needed")
