@@ -13,7 +13,7 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.store import queues
 from robust_icl_tui.store.notes import Order
-from robust_icl_tui.store.skips import Skips
+from robust_icl_tui.store.reviews import Skips
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewers
 from robust_icl_tui.workflow.audit.queue import has_goal, next_to_review
