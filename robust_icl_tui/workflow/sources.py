@@ -1,12 +1,11 @@
 """What the user sees of the sources, and may do about them and their examples."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from robust_icl_tui.codebook.answers import Answer, Typed, as_answer
+from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.prediction.arms import bandit_of
@@ -15,7 +14,6 @@ from robust_icl_tui.prediction.staleness import outdate_voters
 from robust_icl_tui.store.examples import Example
 from robust_icl_tui.store.sources import Confusion, SourceRow
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.codebook.scope import TaskScope
 
 UNRELIABLE_BELOW = 0.7
 RELIABLE_ABOVE = 0.8
@@ -80,51 +78,6 @@ class VoterShares:
     committee_right: float
     voter_right: float
     texts: int
-
-
-class SourceVerbs(TaskScope):
-    def sources(self) -> list[Source]:
-        return list_sources(self.one_task().store)
-
-    def voter_shares(self) -> VoterShares | None:
-        return weighing(self.one_task().store)
-
-    def exclude(self, source: str) -> None:
-        self._set_excluded(source, True)
-
-    def include(self, source: str) -> None:
-        self._set_excluded(source, False)
-
-    def check_example(
-        self, source: str, id: str, label: Typed | None, *, drop: bool = False
-    ) -> None:
-        """Confirm or correct an example by its true answer, drop it, or (None) take that back."""
-        example = find_example(self.one_task().store, source, id)
-        answer = None if label is None else self.task.answer_type.parse(str(label), example.text)
-        judge_example(self.store, example.id, answer, drop=drop)
-
-    def report_card(
-        self,
-        source: str,
-        path: str | os.PathLike[str],
-        *,
-        with_text: bool = False,
-        force: bool = False,
-    ) -> int:
-        source_id = find_source(self.one_task().store, source)
-        return write_report_card(
-            self.store, source_id, Path(path), with_text=with_text, force=force
-        )
-
-    def _set_excluded(self, source: str, excluded: bool) -> None:
-        """For each task in view that the source has examples of."""
-        with self.store.write():
-            stores = [one.store for one in self.each_task()]
-            holding = [
-                one for one in stores if fold(source) in (fold(s.name) for s in one.sources.all())
-            ]
-            for one in holding or stores[:1]:
-                set_excluded(one, find_source(one, source), excluded)
 
 
 def list_sources(store: Store) -> list[Source]:
