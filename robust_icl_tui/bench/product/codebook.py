@@ -21,9 +21,9 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import is_fresh, refresh
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow import ordering, tasks
+from robust_icl_tui.workflow import review_order, tasks
 from robust_icl_tui.workflow.codebook import sheet
-from robust_icl_tui.workflow.codebook.queue import next_notes
+from robust_icl_tui.workflow.review_order import next_notes
 
 AT_ONCE = 10
 """Notes read between refits."""
@@ -74,7 +74,7 @@ def _in_import_order(study: _Study) -> None:
 def _apart(study: _Study) -> None:
     """As with a project for each question: a reading answers one of them, and they take turns."""
     for one in islice(study.turns, AT_ONCE):
-        study.read(ordering.most_useful(one, 1), [one.task_id], fair=False)
+        study.read(review_order.most_useful(one, 1), [one.task_id], fair=False)
 
 
 WAYS: dict[str, Callable[[_Study], None]] = {
