@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
+from robust_icl_tui.codebook.answers import Typed
 from robust_icl_tui.codebook.named_task import DEFAULT_NAME, NamedTask
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
@@ -13,12 +14,13 @@ from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow import models, reviewing, sources, tasks
+from robust_icl_tui.workflow import models, reviewing, tasks
 from robust_icl_tui.workflow.agreement.verbs import ReviewerVerbs
 from robust_icl_tui.workflow.audit.verbs import AuditVerbs
 from robust_icl_tui.workflow.browsing import BrowsingVerbs
 from robust_icl_tui.workflow.codebook import editing, sheet
 from robust_icl_tui.workflow.maintenance.verbs import MaintenanceVerbs
+from robust_icl_tui.workflow.source_verbs import SourceVerbs
 from robust_icl_tui.workflow.summary.verbs import SummaryVerbs
 from robust_icl_tui.workflow.table_verbs import TableVerbs
 
@@ -30,7 +32,15 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, SummaryVerbs, TableVerbs):
+class Project(
+    AuditVerbs,
+    BrowsingVerbs,
+    MaintenanceVerbs,
+    ReviewerVerbs,
+    SourceVerbs,
+    SummaryVerbs,
+    TableVerbs,
+):
     """One project file, open for one thread. Every failure is a `RobustIclError`."""
 
     def __init__(
@@ -115,33 +125,16 @@ class Project(AuditVerbs, BrowsingVerbs, MaintenanceVerbs, ReviewerVerbs, Summar
             raise InputError(f"No note has the id {id!r}.")
         return self.store.notes.get(known[:1])[0]
 
-    def review(self, id: str, label: str | None) -> None:
-        """Give a note its true label, or say with None only that its suggestion is wrong."""
+    def review(self, id: str, label: Typed | None) -> None:
+        """Give a note its true answer, or say with None only that its suggestion is wrong."""
         note = self.one_task().note(id)
-        answer = None if label is None else reviewing.find_answer(self.task, note, label)
+        answer = None if label is None else reviewing.find_answer(self.task, note, str(label))
         reviewing.review(self.store, note, answer)
 
     def undo(self) -> str | None:
         """Take back this reviewer's last review or skip. Gives its note's id."""
         undone = sheet.undo(self.store, self.task_ids)
         return undone and self.store.notes.get([undone.note_id])[0].key
-
-    def sources(self) -> list[sources.Source]:
-        return sources.list_sources(self.one_task().store)
-
-    def check_example(self, source: str, id: str, label: str | None, *, drop: bool = False) -> None:
-        """Confirm or correct an example by its true label, drop it, or (None) take that back."""
-        example = sources.find_example(self.one_task().store, source, id)
-        answer = None if label is None else self.task.answer_type.parse(label, example.text)
-        sources.judge_example(self.store, example.id, answer, drop=drop)
-
-    def report_card(
-        self, source: str, path: PathLike, *, with_text: bool = False, force: bool = False
-    ) -> int:
-        source_id = sources.find_source(self.one_task().store, source)
-        return sources.write_report_card(
-            self.store, source_id, Path(path), with_text=with_text, force=force
-        )
 
     def run(
         self,
