@@ -3,7 +3,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.store import integrity
 from robust_icl_tui.workflow.codebook import sheet
-from robust_icl_tui.workflow.codebook.queue import next_notes
+from robust_icl_tui.workflow.review_order import next_notes
 from robust_icl_tui.workflow.reviewing import ConflictError
 
 HEART, LUNG, GRADE = 1, 2, 3
