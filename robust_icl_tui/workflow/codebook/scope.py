@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from robust_icl_tui.codebook.checks import Check
 from robust_icl_tui.codebook.named_task import NamedTask, Rules
-from robust_icl_tui.codebook.task import Label, Task
+from robust_icl_tui.codebook.task import Label, Task, fold
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.store import checks
@@ -126,7 +126,7 @@ class TaskScope:
         """For each task that the source has examples of."""
         with self.store.write():
             stores = [one.store for one in self.each_task()]
-            holding = [s for s in stores if source in (one.name for one in sources.list_sources(s))]
+            holding = [s for s in stores if fold(source) in (fold(n.name) for n in s.sources.all())]
             for store in holding or stores[:1]:
                 sources.set_excluded(store, sources.find_source(store, source), excluded)
 
