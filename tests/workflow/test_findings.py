@@ -10,7 +10,7 @@ from robust_icl_tui.prediction.learning import learn_voters
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import embed_more, is_fresh, refresh
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.workflow import evidence, ordering, reviewing, terms
+from robust_icl_tui.workflow import evidence, review_order, reviewing, terms
 from tests import fakes
 
 USUAL = (
@@ -103,15 +103,15 @@ def test_the_question_ranks_the_notes_and_the_count_follows_the_reviews(make):
     project, scoring = make("Is there an effusion?")
     store = project.store
     refresh(scoring)
-    first = store.notes.get(ordering.likeliest(store, ordering.sought_label(store), 10))
+    first = store.notes.get(review_order.likeliest(store, review_order.sought_label(store), 10))
     assert all(has_it(int(note.key[1:])) for note in first)
     reviewing.skip(store, first[0].id)
     review(project, [int(first[1].key[1:]), 0, 1])
-    assert ordering.likeliest(store, 0, SIZE)[-1] == ordering.most_useful(store, SIZE)[-1]
-    assert ordering.likeliest(store, 0, SIZE)[-1] == first[0].id
-    assert ordering.found(store, 0)[:3] == (1, 3, 2)
+    assert review_order.likeliest(store, 0, SIZE)[-1] == review_order.most_useful(store, SIZE)[-1]
+    assert review_order.likeliest(store, 0, SIZE)[-1] == first[0].id
+    assert review_order.found(store, 0)[:3] == (1, 3, 2)
     with pytest.raises(InputError, match="one of the task's labels"):
-        ordering.likeliest(store, 2, 1)
+        review_order.likeliest(store, 2, 1)
 
 
 def test_a_pointer_is_shown_and_learned(make):

@@ -19,7 +19,7 @@ from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.workflow import ordering, reviewing
+from robust_icl_tui.workflow import review_order, reviewing
 from robust_icl_tui.workflow.evidence import evidence
 
 APP, RULE, SVM = "app", "keyword rule", "SVM"
@@ -89,7 +89,7 @@ def in_own_order(asked: Question, terms: bool = False) -> Score:
     with _study(asked, terms, case, half) as study:
         for _ in range(OWN_ORDER_REVIEWS):
             study.chances()
-            study.review(ordering.most_useful(study.store, 1), fair=False)
+            study.review(review_order.most_useful(study.store, 1), fair=False)
         add_notes(study.store, asked.task(terms), case.notes[half:], first=half)
         return _scored(asked, case, study, half)
 
@@ -101,7 +101,7 @@ def likeliest_first(asked: Question) -> Score:
     with _study(asked, False, case, None) as study:
         while truth[study.read].sum() < wanted:
             study.chances()
-            study.review(ordering.likeliest(study.store, YES, AT_ONCE), fair=False)
+            study.review(review_order.likeliest(study.store, YES, AT_ONCE), fair=False)
     svm, read = WordSvm(case.notes), np.array([truth.argmax(), truth.argmin()])
     while truth[read].sum() < wanted:
         margins = svm.margins(read, truth[read])
