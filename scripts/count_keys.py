@@ -91,7 +91,7 @@ async def review(pilot: Pilot[None], truths: Truths) -> tuple[int, int, int]:
         row, truth = pane.rows[index], wrong.pop(index)
         drawn = " ".join(strip.text for strip in screen._compositor.render_strips())
         is_hunted |= not is_on_screen(row, truth, drawn)
-        if (chosen := bar.key_of(truth)) == "l":
+        if not (chosen := bar.keys.get(truth)):
             await press("l", *row.task.task.answer_type.format(truth), "enter")
         else:
             await press("delete" if chosen == "Del" else chosen)

@@ -13,7 +13,8 @@ from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.splitting import Span, split_sentences
-from robust_icl_tui.prediction.voters import TermMark, term_marks
+from robust_icl_tui.prediction.voters import TermMark as TermMark
+from robust_icl_tui.prediction.voters import term_marks
 from robust_icl_tui.store.evidence import Ranked
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store

@@ -242,11 +242,11 @@ def _name(task: NamedTask) -> Content:
 
 def _remark(row: FormRow) -> Content:
     if row.breaks:
-        return Content("clashes").stylize("bold $error")
+        return Content("clashes").stylize("bold $background on $error")
     if not row.is_open or row.note.suggested is None:
         return Content()
     if row.is_doubtful:
-        return Content("unsure").stylize("$warning")
+        return Content("unsure").stylize("bold $background on $warning")
     return Content(chance(row.confidence)).stylize("$muted")
 
 

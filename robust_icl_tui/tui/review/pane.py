@@ -101,7 +101,7 @@ class FormPane(Container):
         give, shown = partial(self._give, self.form, row), row.shown if row.applies else None
         self._bar.show(row.task.task, note.text, give, shown, [one.answer for one in offered])
         votes = [] if row.later else self.app.project.votes(note.id, row.task.id)
-        self.question.show(row, votes, self._bar.key_of(row.later) if row.later else "")
+        self.question.show(row, votes, self._bar.keys)
 
     def enlarge(self) -> None:
         self._is_enlarged = not self._is_enlarged
@@ -115,6 +115,8 @@ class FormPane(Container):
         is_short = not screen.has_class("-wide") and lines_for(rows, 1) <= spare
         is_stacked = self._is_enlarged or is_short or width < _SLIM_COLUMNS
         self.list.limit(1 if self._is_enlarged else max(spare, height // 5) if is_stacked else None)
+        if rows and self._bar.size.width:
+            self._bar.make_room([row.task.task for row in rows], rows[0].note.text)
         is_roomy = bool(rows) and not is_stacked and lines_for(rows, 2) + _BESIDE_SOURCES <= height
         for name, holds in (
             ("-empty", not rows),

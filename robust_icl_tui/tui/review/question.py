@@ -4,22 +4,21 @@ It is in a clinician's words. The machinery behind them is on Why.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
 
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
 from robust_icl_tui.codebook.answers import Answer
-from robust_icl_tui.tui.text import chance, line, meter, plain
+from robust_icl_tui.tui.text import chance, line, plain
 from robust_icl_tui.tui.widgets.answers import quoted, said
 from robust_icl_tui.tui.widgets.chips import keyed
-from robust_icl_tui.tui.widgets.entry import MOST_KEYS
+from robust_icl_tui.workflow.evidence import TermMark
 from robust_icl_tui.workflow.form import FormRow
 
 _RIVALS = 4
-_UNLIKELY = 0.02
+_UNLIKELY = 0.05
 
 
 def not_asked(row: FormRow) -> str:
@@ -34,11 +33,13 @@ class QuestionPanel(Widget):
 
     _row: FormRow | None = None
     _votes: Sequence[Answer] = ()
-    _later_key = _waiting = ""
+    _keys: Mapping[Answer, str] = {}
+    _waiting = ""
 
-    def show(self, row: FormRow | None, votes: Sequence[Answer] = (), later_key: str = "") -> None:
-        if (row, votes, later_key) != (self._row, self._votes, self._later_key):
-            self._row, self._votes, self._later_key = row, votes, later_key
+    def show(self, row: FormRow, votes: Sequence[Answer], keys: Mapping[Answer, str]) -> None:
+        """`keys` are those of the answers that have one."""
+        if (row, votes, keys) != (self._row, self._votes, self._keys):
+            self._row, self._votes, self._keys = row, votes, keys
             self.refresh()
 
     def wait_for(self, words: str) -> None:
@@ -62,10 +63,14 @@ class QuestionPanel(Widget):
             return Content("\n").join(
                 (asked, Content(" ").join(lines[1:]).truncate(width, ellipsis=True))
             )
-        for block in (_rivals(row, width), _places(row, width)):
-            room = height - sum(one.get_height({}, width) for one in lines) - 1
-            if room > 1 and len(more := list(islice(block, max(room, 0)))) > 1:
-                lines += [Content(), *(one.truncate(width, ellipsis=True) for one in more)]
+
+        def room() -> int:
+            return height - sum(max(one.get_height({}, width), 1) for one in lines) - 1
+
+        if row.applies and room() > 0 and (rivals := list(_rivals(row, self._keys, width))):
+            lines += [Content(), *(one.truncate(width, ellipsis=True) for one in rivals[: room()])]
+        if places := _places(row, width, room()):
+            lines += [Content(), *places]
         return Content("\n").join(lines)
 
     def _standing(self, row: FormRow) -> Iterator[Content]:
@@ -85,8 +90,8 @@ class QuestionPanel(Widget):
             yield Content(f"No suggestion yet. {self._waiting} Or give the answer.")
         else:
             if row.later:
-                words = f"A later reading says {said(row, row.later)}: press {self._later_key}."
-                yield plain(words, "bold $warning")
+                later, key = said(row, row.later), self._keys.get(row.later, "l")
+                yield plain(f"A later reading says {later}: press {key}.", "bold $warning")
             sure = (
                 "A rough guess."
                 if row.confidence is None
@@ -119,38 +124,39 @@ class QuestionPanel(Widget):
                 yield Content(f"The model agrees in {agreeing} of {len(votes)} readings.")
 
 
-def _rivals(row: FormRow, width: int) -> Iterator[Content]:
-    """The likeliest answers, with their keys. A value is given with its words in the note."""
-    note = row.note
-    if not row.applies or row.confidence is None:
-        return
-    if row.candidates:
-        names = [line(said(row, one.answer), width // 3, "bold") for one in row.candidates]
-        widest = max(name.cell_length for name in names)
-        for key, (one, name) in enumerate(zip(row.candidates, names, strict=True), 1):
-            head = keyed(f"{key})", name.truncate(widest, pad=True)) + " "
-            room = width - head.cell_length
-            if len(one.spans) == 1:
-                yield head + quoted(note.text.body, one.spans[0], room)
-            else:
-                yield head + line(one.remark, room, "$muted")
-    elif len(chances := note.probabilities) > 2:
-        ranked = sorted(range(len(chances)), key=lambda at: -chances[at])[:_RIVALS]
-        for index in (at for at in ranked if chances[at] >= _UNLIKELY):
-            name = line(said(row, Answer(index))).truncate(
-                min(width - 20, 24), ellipsis=True, pad=True
-            )
-            key = str(index + 1) if index < MOST_KEYS else " "
-            yield (
-                keyed(key, name) + " " + meter(chances[index], 12) + f"{chance(chances[index]):>5}"
-            )
+def _rivals(row: FormRow, keys: Mapping[Answer, str], width: int) -> Iterator[Content]:
+    """The other likely answers, with their keys. A value is given with its words in the note."""
+    note, offered = row.note, [one for one in row.candidates if one.answer in keys]
+    names = [line(said(row, one.answer), width // 3, "bold") for one in offered]
+    for one, name in zip(offered, names, strict=True):
+        name = name.truncate(max(other.cell_length for other in names), pad=True)
+        head = keyed(f"{keys[one.answer]})", name) + "  "
+        room = width - head.cell_length
+        if len(one.spans) == 1:
+            yield head + quoted(note.text.body, one.spans[0], room)
+        else:
+            yield head + line(one.remark, room, "$muted")
+    if not note.candidates and row.is_open and row.confidence is not None:
+        ranked = sorted(enumerate(note.probabilities), key=lambda pair: -pair[1])
+        others = [
+            keyed(keys.get(Answer(at), "l"), line(f"{said(row, Answer(at))} {chance(share)}"))
+            for at, share in ranked[:_RIVALS]
+            if at != note.suggestion and share >= _UNLIKELY and len(ranked) > 2
+        ]
+        if others:
+            yield Content("  ").join([Content("Or perhaps").stylize("$muted"), *others])
 
 
-def _places(row: FormRow, width: int) -> Iterator[Content]:
-    """Each place where the note has one of the question's terms, which saves a hunt."""
-    yield keyed("d", Content("Where the note mentions it").stylize("bold"))
-    shown_to = -1
-    for term in row.evidence.terms:
-        if term.start >= shown_to:
-            shown_to = term.end + width // 4
-            yield quoted(row.note.text.body, term[:2], width)
+def _places(row: FormRow, width: int, room: int) -> list[Content]:
+    """Where the note has the question's terms, which saves a hunt. The likeliest get the room."""
+    chosen: list[TermMark] = []
+    for term in sorted(row.evidence.terms, key=lambda one: -one.strength):
+        if len(chosen) < room - 1 and all(
+            abs(term.start - one.start) > width // 3 for one in chosen
+        ):
+            chosen.append(term)
+    lines = [
+        quoted(row.note.text.body, one[:2], width)
+        for one in sorted(chosen, key=lambda one: one.start)
+    ]
+    return lines and [keyed("d", Content("Where the note mentions it").stylize("bold")), *lines]

@@ -13,6 +13,7 @@ from robust_icl_tui.workflow.codebook.sheet import SheetRow
 from robust_icl_tui.workflow.evidence import Evidence
 
 _SPACE = re.compile(r"\s+")
+_DENIAL = re.compile(r"(?i)(no|not|non|never|neg\w*|without|absen\w+|free|den\w+|un\w+ed)\b")
 _BEFORE = 0.65
 """The share of the spare room that goes before quoted words, where a report names its field."""
 
@@ -75,7 +76,7 @@ def quoted(body: str, span: Span, width: int, within: Span | None = None) -> Con
     first, last = within if within and within[0] <= span[0] < within[1] else (0, len(body))
     before = _SPACE.sub(" ", body[max(span[0] - 3 * width, first) : span[0]]).lstrip()
     after = _SPACE.sub(" ", body[span[1] : min(span[1] + 3 * width, last)]).rstrip()
-    words = _shortened(line(body[slice(*span)], style="$accent"), width)
+    words = _shortened(line(body[slice(*span)], style="$secondary"), width)
     spare = max(width - words.cell_length, 0)
     if len(before) > (room := max(round(spare * _BEFORE), spare - len(after))):
         before = "…" * bool(room) + before[len(before) - room :].partition(" ")[2]
@@ -86,10 +87,13 @@ def quoted(body: str, span: Span, width: int, within: Span | None = None) -> Con
 
 
 def _shortened(words: Content, width: int) -> Content:
-    """In the middle, since a denial comes first and a field's value last."""
+    """From the middle out, since a field's name comes first and its value last. Denials stay."""
     if not 0 < width < words.cell_length:
         return words
-    text = words.plain
-    head = text[: width // 3 + 1].rpartition(" ")[0]
-    tail = text[len(text) - (width - len(head) - 2) :]
-    return line(f"{head} … {tail.partition(' ')[2] or tail}", width, "$accent")
+    kept = words.plain.split()
+    for at in sorted(range(len(kept) - 1), key=lambda at: abs(at - len(kept) / 3)):
+        if not _DENIAL.match(kept[at]):
+            kept[at] = "…"
+        if len(shorter := re.sub("…( …)+", "…", " ".join(kept))) <= width:
+            return line(shorter, width, "$secondary")
+    return words.truncate(width, ellipsis=True)

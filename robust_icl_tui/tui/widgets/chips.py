@@ -31,19 +31,25 @@ class Chips(Widget):
     _chips: Sequence[Chip] = ()
 
     def set_chips(self, chips: Sequence[Chip]) -> None:
-        lines = len(self._lines(self.size.width))
+        lines = self.lines_for(self._chips)
         self._chips = chips
-        self.refresh(layout=len(self._lines(self.size.width)) != lines)
+        self.refresh(layout=self.lines_for(chips) != lines)
+
+    def lines_for(self, chips: Sequence[Chip]) -> int:
+        return len(self._lines(chips, self.size.width))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(width))
+        return len(self._lines(self._chips, width))
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
         return max(sum(chip.content.cell_length + self.GAP for chip in self._chips) - self.GAP, 0)
 
     def render(self) -> Content:
         gap = Content(" " * self.GAP)
-        return Content("\n").join(gap.join(chips) for chips in self._lines(self.size.width))
+        return Content("\n").join(
+            gap.join(self._chips[at].content.stylize(Style.from_meta({"chip": at})) for at in line)
+            for line in self._lines(self._chips, self.size.width)
+        )
 
     def on_click(self, event: events.Click) -> None:
         index = event.style.meta.get("chip")
@@ -52,13 +58,13 @@ class Chips(Widget):
             if event.chain == 1 or self.repeats:
                 press()
 
-    def _lines(self, width: int) -> list[list[Content]]:
-        lines: list[list[Content]] = []
+    def _lines(self, chips: Sequence[Chip], width: int) -> list[list[int]]:
+        lines: list[list[int]] = []
         room = -1
-        for index, (content, _) in enumerate(self._chips):
+        for index, (content, _) in enumerate(chips):
             if content.cell_length > room:
                 lines.append([])
                 room = width
-            lines[-1].append(content.stylize(Style.from_meta({"chip": index})))
+            lines[-1].append(index)
             room -= content.cell_length + self.GAP
         return lines

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -40,6 +40,7 @@ ANSWER_KEYS: list[BindingType] = [
     Binding("delete,backspace", "not_stated", "The number or date is not stated", show=False),
 ]
 """For a `JudgingPage`."""
+_ROOM_FOR_UNITS = 110
 _LINES = 3  # long names are shortened to about this many
 
 
@@ -170,6 +171,7 @@ class AnswerBar(Chips):
     entry: Entry | None = None
     give: Callable[[Answer], object] | None = None
     """Bound to the text that was in view, as another may be by the time that a box is closed."""
+    _whole: Entry | None = None
     _marked: Answer | None = None
 
     @dataclass
@@ -186,36 +188,54 @@ class AnswerBar(Chips):
     ) -> None:
         """`offered` are the values to put under the number keys."""
         entry, self.give = entry_for(task, text, offered), give
-        if (entry, marked) != (self.entry, self._marked):
-            self.entry, self._marked = entry, marked
+        if (entry, marked) != (self._whole, self._marked):
+            self._whole, self._marked = entry, marked
             self.on_resize()
 
     def clear(self) -> None:
-        self.entry = self.give = None
+        self.entry = self._whole = self.give = None
         self.set_chips(())
 
-    def key_of(self, answer: Answer) -> str:
-        """The key that gives this answer, or that opens the box in which it can be typed."""
-        if self.entry and answer == self.entry.not_stated:
-            return "Del"
-        numbered = list(self.entry.numbered[:MOST_KEYS]) if self.entry else []
-        return str(numbered.index(answer) + 1) if answer in numbered else "l"
+    def make_room(self, tasks: Sequence[Task], text: Text) -> None:
+        """Be as tall as the tallest of these needs, so that nothing moves from one to the next."""
+        entries = {task.names: entry_for(task, text) for task in tasks}.values()
+        self.styles.min_height = max(
+            (self.lines_for(self._chips_of(one)) for one in entries), default=1
+        )
+
+    @property
+    def keys(self) -> dict[Answer, str]:
+        """Each answer that one key gives, with that key's name."""
+        if not (entry := self.entry):
+            return {}
+        numbered = {answer: str(key) for key, answer in enumerate(entry.numbered[:MOST_KEYS], 1)}
+        return numbered | ({entry.not_stated: "Del"} if entry.not_stated else {})
 
     def on_resize(self) -> None:
-        if not (entry := self.entry):
+        """A value that one line has no room for is not offered, and so has no key."""
+        if not (entry := self._whole):
             return
+        while (
+            len(entry.offered) > 1 and self.size.width and self.lines_for(self._chips_of(entry)) > 1
+        ):
+            entry = replace(entry, offered=entry.offered[:-1])
+        self.entry = entry
+        self.set_chips(self._chips_of(entry))
+
+    def _chips_of(self, entry: Entry) -> list[Chip]:
         answers, kind = entry.numbered[:MOST_KEYS], entry.task.answer_type
         share = _LINES * self.size.width // max(len(answers), 1)
         width = max(min(share, self.size.width) - 6, 16)
+        name = kind.describe if self.size.width >= _ROOM_FOR_UNITS else kind.format
         chips = [
-            self._chip(str(key), line(kind.describe(answer, entry.text), width), answer)
+            self._chip(str(key), line(name(answer, entry.text), width), answer)
             for key, answer in enumerate(answers, 1)
         ]
         if entry.not_stated:
             chips.append(self._chip("delete", Content("not stated"), entry.not_stated))
         if entry.typing:
             chips.append(self._chip("l", Content(entry.typing), None))
-        self.set_chips(chips)
+        return chips
 
     def _chip(self, key: str, name: Content, answer: Answer | None) -> Chip:
         # A value is set apart from its key, or "2 14" would read as one number.
