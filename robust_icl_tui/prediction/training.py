@@ -15,7 +15,6 @@ from robust_icl_tui.method.voters.fitting import Features, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import Labelled, merge
 from robust_icl_tui.method.voters.sentences import SentenceFeatures
 from robust_icl_tui.method.voters.splitting import Span
-from robust_icl_tui.method.voters.tfidf import sketch
 from robust_icl_tui.prediction.project_corpus import ProjectCorpus, project_corpus
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.voters import (
@@ -29,6 +28,7 @@ from robust_icl_tui.store.examples import ExampleArrays
 from robust_icl_tui.store.reviews import Lessons
 
 _NOTE_SAMPLE = 1000
+_MENTIONS_SCALE = 1.5
 _GROWTH, _FEWEST_TO_TELL = 1.25, 20
 
 
@@ -104,15 +104,17 @@ def judge_sources(material: Material) -> TrustFit:
         return fit_trust(material.observed)
     examples, reviews = (texts.rows(own.text_ids) for own in (material.examples, material.lessons))
     rows = np.concatenate([examples, reviews, features.sample])
-    vectors = features.embeddings(rows) if features.embeddings else sketch(features.corpus, rows)
-    of_examples, of_reviews, of_notes = np.split(vectors, np.cumsum([len(examples), len(reviews)]))
+    vectors = (features.embeddings or features.corpus.sketch)(rows)
+    observed, cuts = material.observed, np.cumsum([len(examples), len(reviews)])
+    if (mentions := features.mentions) and (mentions.is_cued or len(mentions.found.subject)):
+        # What a few words decide hardly shows in a whole text. Mentions owe nothing to any source.
+        expected = mentions.expected(rows).astype(np.float32)
+        vectors = np.hstack([vectors, _MENTIONS_SCALE * expected])
+        of_examples, of_reviews, _ = np.split(expected, cuts)
+        observed = replace(observed, referee=of_examples, review_referee=of_reviews)
+    of_examples, of_reviews, of_notes = np.split(vectors, cuts)
     return fit_trust(
-        replace(
-            material.observed,
-            features=of_examples,
-            review_features=of_reviews,
-            note_features=of_notes,
-        )
+        replace(observed, features=of_examples, review_features=of_reviews, note_features=of_notes)
     )
 
 

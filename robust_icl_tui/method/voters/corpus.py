@@ -15,7 +15,7 @@ from robust_icl_tui.method.voters.tokens import Tokens, ranges
 STEM = 6
 """Words that share their first letters, up to this many, share a feature."""
 PAIR_WEIGHT = 0.6
-_PAIR_COLUMNS = 2**20
+_PAIR_COLUMNS, _SKETCH_WIDTH = 2**20, 384
 _AROUND, _NEAREST, _NEAREST_WEIGHT = 10, 2, 1.5
 
 Table = sparse.csr_array
@@ -114,6 +114,13 @@ class Corpus:
     def text_words(self) -> Table:
         """(texts, features) The same for whole texts."""
         return _tf_idf(*self._counts(of_texts=True))
+
+    def sketch(self, texts: Ints) -> Floats:
+        """The texts' words, hashed into a few dense columns that keep their inner products."""
+        width, rng = self.text_words.shape[1], np.random.default_rng(0)
+        signs = rng.choice(np.array([-1, 1], np.float32), width)
+        cells = (signs, (np.arange(width), rng.integers(_SKETCH_WIDTH, size=width)))
+        return np.asarray((self.text_words[texts] @ Table(cells, (width, _SKETCH_WIDTH))).toarray())
 
     def around(self, starts: Ints, ends: Ints) -> Table:
         """(texts, features) TF-IDF of what stands around some phrases.

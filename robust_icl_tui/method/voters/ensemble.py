@@ -15,10 +15,9 @@ from robust_icl_tui.method.arrays import (
     row_sums,
     weighted_sums,
 )
-from robust_icl_tui.method.voters.fitting import MENTIONS, NEARBY, SENTENCES, Voters, fit_voters
+from robust_icl_tui.method.voters.fitting import EMBEDDINGS, MENTIONS, NEARBY, SENTENCES, WORDS, Voters, fit_voters
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
-from robust_icl_tui.method.voters.tfidf import WordVoter
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, Weighing, weigh
 
 SENTENCE_PRIOR, SENTENCE_BESIDE_MENTIONS = (3.5, 1.5), (2.0, 1.5)
@@ -185,11 +184,15 @@ def _self_trained(voters: Voters, chances: Floats) -> Voters:
     )
     factors = before / np.maximum(after, 1e-9)
     scale = factors[:, None] * again.boost / voters.boost
-    words = WordVoter(
-        again.words.coefficients * scale[0], again.words.offset * scale[0], voters.words.held_out
-    )
-    embeddings = voters.embeddings
-    if embeddings and again.embeddings:
-        coefficients = again.embeddings.coefficients * scale[1]
-        embeddings = Ridge(again.embeddings.centre, coefficients, embeddings.held_out)
-    return replace(voters, words=words, embeddings=embeddings)
+    refitted = {
+        name: Ridge(new.centre, new.coefficients * own, old.held_out)
+        for name, old, new, own in zip(
+            (WORDS, EMBEDDINGS),
+            (voters.words, voters.embeddings),
+            (again.words, again.embeddings),
+            scale,
+            strict=False,
+        )
+        if old and new
+    }
+    return replace(voters, words=refitted[WORDS], embeddings=refitted.get(EMBEDDINGS))

@@ -10,7 +10,7 @@ from robust_icl_tui.method.arrays import Floats, Ints, normalized
 from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.labelled import Labelled
 from robust_icl_tui.method.voters.mention_voter import MentionFeatures, MentionVoter, fit_mentions
-from robust_icl_tui.method.voters.ridge import RARE_LABEL_POWER, Ridge, fit_ridge
+from robust_icl_tui.method.voters.ridge import RARE_LABEL_POWER, Ridge, fit_ridge, fit_words
 from robust_icl_tui.method.voters.sentences import (
     Bags,
     SentenceFeatures,
@@ -18,7 +18,6 @@ from robust_icl_tui.method.voters.sentences import (
     conclusions_first,
     fit_sentences,
 )
-from robust_icl_tui.method.voters.tfidf import WordVoter, fit_words
 
 SENTENCES, MENTIONS, NEARBY = "sentences", "mentions", "nearby words"
 WORDS, EMBEDDINGS = "words", "embeddings"
@@ -55,8 +54,8 @@ class Voters:
     labelled: Labelled
     sentences: dict[int, SentenceVoter]
     mentions: MentionVoter | None
-    nearby: WordVoter | None
-    words: WordVoter | None
+    nearby: Ridge | None
+    words: Ridge | None
     embeddings: Ridge | None
     boost: Floats
 

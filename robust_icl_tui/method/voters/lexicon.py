@@ -119,6 +119,7 @@ FALSE_FRIENDS = {
     "diabet": ("pre", "insipidus"),
     "smok": ("passive|secondhand|hand", "detector|detectors|alarm|inhalation"),
     "death": ("cell|brain", ""),
+    "expire": ("vaccine|lot|licence|license|prescription", "air|vaccine|medication|dose|tidal"),
     "arrest": ("growth|labor", ""),
     "shock": ("electric", "wave"),
     "alcohol": ("", "swab|wipe|gel"),

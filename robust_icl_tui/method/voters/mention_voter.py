@@ -116,8 +116,11 @@ class MentionFeatures:
     def named_mix(self) -> Floats:
         """The share of the texts that name each label."""
         texts = np.arange(len(self.corpus))[:: len(self.corpus) // _SAMPLE + 1]
-        logits = self.scores(texts[self.spoken[texts]], _MEANS)
-        return np.asarray(softmax(logits, axis=1).sum(axis=0) / len(texts))
+        return np.asarray(self.expected(texts[self.spoken[texts]]).sum(axis=0) / len(texts))
+
+    def expected(self, texts: Ints) -> Floats:
+        """(texts, K) The probabilities before any text is labelled."""
+        return softmax(self.scores(texts, _MEANS), axis=1)
 
     def of(self, texts: Ints) -> Floats:
         """(texts, K, features)"""

@@ -5,15 +5,21 @@ Ridge has its leave-one-out predictions in closed form, so holding out costs no 
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy import linalg, sparse
 from scipy.special import softmax
 
 from robust_icl_tui.method.arrays import TINY, Floats, log, normalized, row_sums
+from robust_icl_tui.method.voters.svm import symmetric_inverse
 
 PENALTY = 3.0
 """In units of the features' total variance, so that it suits any kind of feature."""
+WORD_PENALTY = 0.7
+"""For TF-IDF, whose rows have unit length."""
+MOST_ROWS_OF_WORDS = 1500
+"""The cost is cubic. Beyond this, the weightiest and latest are fitted."""
 BLOCK = 1024
 """Rows at a time, so that nothing as large as the features is ever made."""
 RARE_LABEL_POWER = 0.5
@@ -38,8 +44,8 @@ class Ridge:
         shapes = (width,), (width, n_labels), (n_rows, n_labels)
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
-    def scores(self, features: Floats) -> Floats:
-        return features @ self.coefficients - self.centre @ self.coefficients
+    def scores(self, features: Floats | sparse.csr_array) -> Floats:
+        return np.asarray(features @ self.coefficients - self.centre @ self.coefficients)
 
 
 @dataclass(frozen=True)
@@ -78,12 +84,25 @@ class RidgeVoter:
         return replace(self, scale=factor * self.scale).shifted(mix).shifted(mix)
 
 
-def fit_ridge(features: Floats, targets: Floats, weights: Floats) -> Ridge:
+def fit_words(words: sparse.csr_array, targets: Floats, weights: Floats) -> Ridge:
+    rows = np.argsort(weights.round(2), kind="stable")[-MOST_ROWS_OF_WORDS:]
+    ridge = fit_ridge(words[rows], targets[rows], weights[rows], WORD_PENALTY)
+    held_out = ridge.scores(words)
+    held_out[rows] = ridge.held_out
+    return replace(ridge, held_out=held_out)
+
+
+def fit_ridge(
+    features: Floats | sparse.csr_array,
+    targets: Floats,
+    weights: Floats,
+    penalty: float | None = None,
+) -> Ridge:
     weights = np.maximum(weights, 1e-6).astype(np.float32)
     share = weights / weights.sum()
     centre, wanted = share @ features, (targets - share @ targets).astype(np.float32)
-    solve = _dual if len(features) < len(centre) else _primal
-    coefficients, fitted, leverage = solve(features, centre, wanted, weights)
+    solve = _dual if sparse.issparse(features) or len(weights) < len(centre) else _primal
+    coefficients, fitted, leverage = solve(features, centre, wanted, weights, penalty)
     leverage = (leverage + share)[:, None]
     held_out = (fitted - leverage * wanted) / np.maximum(1 - leverage, 1e-4)
     # Without a row the mean target moves away from it, which would count against its label.
@@ -91,7 +110,7 @@ def fit_ridge(features: Floats, targets: Floats, weights: Floats) -> Ridge:
     return Ridge(centre, coefficients, held_out)
 
 
-def _primal(features: Floats, centre: Floats, wanted: Floats, weights: Floats) -> _Solution:
+def _primal(features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None) -> _Solution:
     blocks = [slice(start, start + BLOCK) for start in range(0, len(weights), BLOCK)]
     gram, moments = np.zeros((len(centre),) * 2), np.zeros((len(centre), wanted.shape[1]))
     for block in blocks:
@@ -99,7 +118,7 @@ def _primal(features: Floats, centre: Floats, wanted: Floats, weights: Floats) -
         scaled = (features[block] - centre) * roots
         gram += scaled.T @ scaled
         moments += scaled.T @ (wanted[block] * roots)
-    inverse = _penalized_inverse(gram, centre, weights)
+    inverse = _penalized_inverse(gram, centre, weights, penalty)
     coefficients, inverse = (inverse @ moments).astype(np.float32), inverse.astype(np.float32)
 
     fitted, leverage = np.empty_like(wanted), np.empty_like(weights)
@@ -110,17 +129,24 @@ def _primal(features: Floats, centre: Floats, wanted: Floats, weights: Floats) -
     return coefficients, fitted, leverage
 
 
-def _dual(features: Floats, centre: Floats, wanted: Floats, weights: Floats) -> _Solution:
+def _dual(features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None) -> _Solution:
     """The same from the rows' inner products, which is cheaper with fewer rows than features."""
-    centred, roots = features - centre, np.sqrt(weights[:, None])
-    scaled = centred * roots
-    gram = (scaled @ scaled.T).astype(np.float64)
-    inverse = _penalized_inverse(gram, centre, weights)
-    coefficients = scaled.T @ (inverse @ (wanted * roots)).astype(np.float32)
-    return coefficients, centred @ coefficients, row_sums(gram * inverse).astype(np.float32)
+    if sparse.issparse(features):  # centring them would fill them
+        along = features @ centre
+        kernel = (features @ features.T).toarray() - along - along[:, None] + centre @ centre
+    else:
+        features = features - centre
+        kernel = features @ features.T
+    roots = np.sqrt(weights[:, None])
+    gram = (kernel * roots * roots.T).astype(np.float64)
+    inverse = _penalized_inverse(gram, centre, weights, penalty)
+    duals = (roots * (inverse @ (wanted * roots))).astype(np.float32)
+    return features.T @ duals, kernel @ duals, row_sums(gram * inverse).astype(np.float32)
 
 
-def _penalized_inverse(gram: Floats, centre: Floats, weights: Floats) -> Floats:
-    rounding = 1e-6 * float(centre @ centre) + TINY  # all the variance of rows that are alike
-    variance = max(np.trace(gram) / weights.sum(), rounding)
-    return np.linalg.inv(gram + PENALTY * variance * np.eye(len(gram)))
+def _penalized_inverse(gram: Floats, centre: Floats, weights: Floats, penalty: float | None) -> Floats:
+    if penalty is None:
+        rounding = 1e-6 * float(centre @ centre) + TINY  # all the variance of rows that are alike
+        penalty = PENALTY * max(np.trace(gram) / weights.sum(), rounding)
+    penalized = gram + penalty * np.eye(len(gram))
+    return symmetric_inverse(linalg.cholesky(penalized, lower=True, check_finite=False))
