@@ -1,7 +1,7 @@
 """Suggestions and evidence for all of a task's notes, with no language model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.prediction.voters import FittedVoters, count_unembedded, embed_some
 from robust_icl_tui.store.evidence import Found
+from robust_icl_tui.store.predictions import Suggestion
 from robust_icl_tui.store.store import Store
 
 SENTENCES_KEPT = 3
 _STORED_AT_ONCE = 500  # a key that saves a review waits for one such transaction
 _FRESH = "suggested"
+_SLIP = 0.01
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def refresh(scoring: Scoring, *, embed: bool = True, final: bool = False) -> Sug
     with store.read():
         stamp, task, settings = _stamp(store), store.task, read_settings(store)
         note_ids, text_ids = store.texts.of_notes()
-    if len(task.answer_set.classes) < 2 or not len(note_ids):
+    if len(task.answer_type.classes) < 2 or not len(note_ids):
         store.task_state.set(_FRESH, stamp)
         return Suggested(stamp[0], note_ids[:0], np.zeros((0, 0)))
     if task.answer_type.takes_value:
@@ -99,11 +101,30 @@ def _store(
             if store.log.upheaval() > revision:
                 continue
             if final is not None:
-                answers = dict(zip(ids, found.answers, strict=True))
+                answers = {
+                    id: as_reviewed(known[text], answer) if text in known else answer
+                    for id, text, answer in zip(ids, texts, found.answers, strict=True)
+                }
                 store.predictions.put_unvoted(revision, answers, final=final)
             store.predictions.evidence.put(rows)
     store.task_state.set("voters", [(name, shares[name], right.get(name)) for name in shares])
     return np.concatenate(probabilities)
+
+
+def as_reviewed(label: int, answer: Suggestion) -> Suggestion:
+    """For an exact copy of a note that was given this label. No voter speaks against a person."""
+    size = len(answer.probabilities)
+    probabilities = np.where(np.arange(size) == label, 1 - _SLIP, _SLIP / (size - 1))
+    return replace(answer, label=label, probabilities=probabilities)
+
+
+def copies_of_reviewed(store: Store, note_ids: Sequence[int]) -> dict[int, int]:
+    """The label of each note that has the text of a reviewed one. The latest review counts."""
+    lessons = store.reviews.lessons()
+    known = dict(zip(lessons.text_ids.tolist(), lessons.labels.tolist(), strict=True))
+    reviewed = set(lessons.note_ids.tolist())
+    pairs = store.texts.of_notes(note_ids).T.tolist()
+    return {id: known[text] for id, text in pairs if text in known and id not in reviewed}
 
 
 def is_fresh(store: Store) -> bool:
@@ -114,7 +135,7 @@ def is_fresh(store: Store) -> bool:
 def embed_more(scoring: Scoring, most: int = 32) -> int:
     """Gives how many texts it embedded, which is 0 once all are."""
     store, task = scoring.store, scoring.store.task
-    if len(task.answer_set.classes) < 2:
+    if len(task.answer_type.classes) < 2:
         return 0
     texts = project_corpus(store)
     done = embed_some(scoring, texts, most)

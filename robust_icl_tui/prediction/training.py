@@ -58,7 +58,7 @@ def gather(scoring: Scoring, seed: int, *, embed: bool) -> Material:
         examples, lessons = store.examples.arrays(), store.reviews.lessons()
         pointers = store.predictions.evidence.pointers(lessons.note_ids)
         notes = [text_id for text_id, _ in store.texts.sample(_NOTE_SAMPLE, seed)]
-        texts = project_corpus(store) if task.answer_set.classes else None
+        texts = project_corpus(store) if task.answer_type.classes else None
     examples = examples.where(examples.usable)
     observed = _observations(task, source_ids, examples, lessons)
     material = Material(revision, task, source_ids, examples, lessons, pointers, observed)
@@ -72,7 +72,7 @@ def gather(scoring: Scoring, seed: int, *, embed: bool) -> Material:
         return material
     own = store.texts.get(examples.text_ids)
     counts = np.array([len(own[id].choices) for id in examples.text_ids], int)
-    observed = replace(observed, n_labels=len(task.answer_set.symbols), n_choices=counts)
+    observed = replace(observed, n_labels=len(task.answer_type.symbols), n_choices=counts)
     return replace(material, observed=observed)
 
 

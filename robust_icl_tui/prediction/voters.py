@@ -43,7 +43,7 @@ from robust_icl_tui.prediction.positive_labels import (
 )
 from robust_icl_tui.prediction.project_corpus import DOING, ProjectCorpus
 from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.store.predictions import Answer
+from robust_icl_tui.store.predictions import Suggestion
 
 EMBEDS = "embeds"
 """In a task's state: at how many labelled texts that was last decided, and whether it does."""
@@ -55,7 +55,7 @@ _DECIDES = 0.5
 class Verdicts(NamedTuple):
     """What the voters make of n texts."""
 
-    answers: list[Answer]
+    answers: list[Suggestion]
     probabilities: Floats
     spoken_for: Ints
     """The label that each text's evidence speaks for."""
@@ -105,7 +105,7 @@ class FittedVoters:
         scores = self.ensemble.voters.opinions(self.texts.rows(text_ids)).scores
         return self.ensemble.probabilities(scores)
 
-    def answers(self, text_ids: Iterable[int]) -> list[Answer]:
+    def answers(self, text_ids: Iterable[int]) -> list[Suggestion]:
         return self.read(text_ids, 0).answers
 
     def best_spans(self, text_id: int, label: int | None = None, count: int = 3) -> list[Span]:
@@ -123,7 +123,7 @@ class FittedVoters:
         labels, names = probabilities.argmax(axis=1), voters.names
         each = self.ensemble.own_labels(opinions.scores).T.tolist()
         answers = [
-            Answer(label, chances, dict(zip(names, own, strict=True)))
+            Suggestion(label, chances, dict(zip(names, own, strict=True)))
             for label, chances, own in zip(labels.tolist(), probabilities, each, strict=True)
         ]
         for row, text_id in enumerate(wanted if known else ()):

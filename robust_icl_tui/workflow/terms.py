@@ -1,21 +1,24 @@
-"""Proposing terms for a task, from its question and from its labelled texts."""
+"""A task's terms: proposing more, and naming those that no note holds."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Bools, Ints
 from robust_icl_tui.method.voters.context import Context
 from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.proposals import telling_words
-from robust_icl_tui.method.voters.terms import find_terms, key_words, root
+from robust_icl_tui.method.voters.terms import alternatives, find_terms, root
+from robust_icl_tui.method.voters.tokens import folded
 from robust_icl_tui.prediction.positive_labels import question_words, sought_labels
 from robust_icl_tui.prediction.project_corpus import project_corpus
 from robust_icl_tui.store.store import Store
+from robust_icl_tui.workflow.codebook.scope import TaskScope
 
 _LEAST_TRUST = 0.7
+_READ_AT_ONCE, _HINT = 200, 4
 _COMMONEST = 0.5
 """A word of the question that more of the notes state points to nothing."""
 
@@ -29,8 +32,44 @@ class ProposedTerm(NamedTuple):
     """From labelled texts. Otherwise it is the question's."""
 
 
-def terms_from_question(task: Task) -> list[str]:
-    return list(dict.fromkeys(map(root, key_words(task.question))))
+class TermVerbs(TaskScope):
+    def propose_terms(self) -> list[ProposedTerm]:
+        """Terms that the question and the labelled texts suggest, and that the task lacks."""
+        return propose_terms(self.store)
+
+    def missing_terms(self) -> list[str]:
+        """A sentence for each task that has terms which no note holds."""
+        return missing_terms(self.store)
+
+
+def missing_terms(store: Store) -> list[str]:
+    """Of every task. Beyond the first notes, only those with a term's first letters are read."""
+    text_ids = np.unique(store.texts.of_notes()[1]).tolist()
+    wanted = [
+        (one, part)
+        for one in store.codebook.tasks()
+        for term in one.task.all_terms
+        for part in alternatives(term) or [term]
+    ]
+    for start in range(0, len(text_ids), _READ_AT_ONCE):
+        if not wanted:
+            break
+        bodies = [one.body for one in store.texts.get(text_ids[start:][:_READ_AT_ONCE]).values()]
+        if start:
+            words = [max(re.findall(r"\w+", term), key=len, default=term) for _, term in wanted]
+            hints = {own[:_HINT] for word in words for own in (word.casefold(), folded(word))}
+            bodies = [body for body in bodies if any(map(body.casefold().__contains__, hints))]
+        corpus = Corpus(bodies)
+        wanted = [
+            (one, term) for one, term in wanted if not find_terms(corpus, [term], one.task.question)
+        ]
+    missing: dict[str, list[str]] = {}
+    for one, term in wanted if text_ids else ():
+        missing.setdefault(one.name, []).append(f"“{term}”")
+    return [
+        f"No note has {' or '.join(dict.fromkeys(terms))}, of the terms for {name}."
+        for name, terms in missing.items()
+    ]
 
 
 def propose_terms(store: Store, limit: int = 8) -> list[ProposedTerm]:

@@ -15,7 +15,15 @@ from robust_icl_tui.method.arrays import (
     row_sums,
     weighted_sums,
 )
-from robust_icl_tui.method.voters.fitting import EMBEDDINGS, MENTIONS, NEARBY, SENTENCES, WORDS, Voters, fit_voters
+from robust_icl_tui.method.voters.fitting import (
+    EMBEDDINGS,
+    MENTIONS,
+    NEARBY,
+    SENTENCES,
+    WORDS,
+    Voters,
+    fit_voters,
+)
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, Weighing, weigh

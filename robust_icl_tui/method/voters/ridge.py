@@ -110,7 +110,9 @@ def fit_ridge(
     return Ridge(centre, coefficients, held_out)
 
 
-def _primal(features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None) -> _Solution:
+def _primal(
+    features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None
+) -> _Solution:
     blocks = [slice(start, start + BLOCK) for start in range(0, len(weights), BLOCK)]
     gram, moments = np.zeros((len(centre),) * 2), np.zeros((len(centre), wanted.shape[1]))
     for block in blocks:
@@ -129,7 +131,9 @@ def _primal(features: Any, centre: Floats, wanted: Floats, weights: Floats, pena
     return coefficients, fitted, leverage
 
 
-def _dual(features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None) -> _Solution:
+def _dual(
+    features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None
+) -> _Solution:
     """The same from the rows' inner products, which is cheaper with fewer rows than features."""
     if sparse.issparse(features):  # centring them would fill them
         along = features @ centre
@@ -144,7 +148,9 @@ def _dual(features: Any, centre: Floats, wanted: Floats, weights: Floats, penalt
     return features.T @ duals, kernel @ duals, row_sums(gram * inverse).astype(np.float32)
 
 
-def _penalized_inverse(gram: Floats, centre: Floats, weights: Floats, penalty: float | None) -> Floats:
+def _penalized_inverse(
+    gram: Floats, centre: Floats, weights: Floats, penalty: float | None
+) -> Floats:
     if penalty is None:
         rounding = 1e-6 * float(centre @ centre) + TINY  # all the variance of rows that are alike
         penalty = PENALTY * max(np.trace(gram) / weights.sum(), rounding)

@@ -140,7 +140,8 @@ def _forms(tokens: Tokens, word: str, is_stem: bool, is_whole: bool) -> Bools:
         return tokens.like("(?:non|ex|ø)?" + (base + _INFLECTED if is_whole else plain + r"\w*"))
     plain = re.sub("i[sz](?=e|ing|at)", "i[sz]", plain)
     base = re.sub("(?:ing|ed|es|(?<![siu])s|e)$", "", plain)
-    inflected = rf"|(?:non)?{base}(?:e|es|s|ed|ing|(?<=i[sz])ations?)?" * (len(base) >= _SHORTEST_STEM)
+    inflected = rf"|(?:non)?{base}(?:e|es|s|ed|ing|(?<=i[sz])ations?)?"
+    inflected *= len(base) >= _SHORTEST_STEM
     abbreviated = "|" + lexicon.ABBREVIATIONS[word] if word in lexicon.ABBREVIATIONS else ""
     return tokens.like(rf"\w*?{plain}\w*{inflected}{abbreviated}")
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from robust_icl_tui.method.voters import svm
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.splitting import LONGEST, split_sentences
 from robust_icl_tui.method.voters.ridge import fit_words
+from robust_icl_tui.method.voters.splitting import LONGEST, split_sentences
 from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, weigh
 
 WRAPPED = (
