@@ -201,11 +201,11 @@ def features_of(
         within = np.searchsorted(np.cumsum(corpus.sizes[sample]), _SAMPLE_SENTENCES)
         sample = sample[: max(within, _LEAST_SAMPLE)]
     if task_id not in texts.features or texts.features[task_id][0] != task:
-        texts.features[task_id] = task, _find_features(corpus, task)
+        texts.features[task_id] = task, find_features(corpus, task)
     return replace(texts.features[task_id][1], sample=sample)
 
 
-def _find_features(corpus: Corpus, task: Task) -> Features:
+def find_features(corpus: Corpus, task: Task) -> Features:
     question = question_of(task)
     found, cues = find_mentions(corpus, question), {}
     is_pair = len(task.answering) == 2 and question.finding is not None

@@ -62,7 +62,10 @@ FORMS = {
     ),
     "spared sites": (
         task("Are the margins clear?", "yes|no|not stated", "margin"),
-        {"Margins negative.": ("yes", "Margins negative"), "Involved margin.": ("no", "Involved margin")},
+        {
+            "Margins negative.": ("yes", "Margins negative"),
+            "Involved margin.": ("no", "Involved margin"),
+        },
     ),
     "counts": (
         NODES,

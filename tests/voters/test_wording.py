@@ -10,7 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robust_icl_tui.codebook.task import Label, Task
-from robust_icl_tui.prediction.voters import term_marks
+from robust_icl_tui.method.voters.corpus import Corpus
+from robust_icl_tui.method.voters.ensemble import fit_ensemble
+from robust_icl_tui.method.voters.fitting import fit_voters
+from robust_icl_tui.method.voters.labelled import Labelled
+from robust_icl_tui.prediction.voters import find_features, term_marks
 from robust_icl_tui.workflow.terms import missing_terms
 
 
@@ -22,15 +26,24 @@ FEVER = yes_no("Does the patient have a fever?", "fever")
 
 
 @pytest.mark.parametrize(("name", "most"), [("snippets", 0), ("further", 1)])
-def test_hard_wording_is_read_from_the_terms_alone(study, name, most):
+def test_hard_wording_is_read_from_the_terms_alone(name, most):
     asked, wrong = defaultdict(list), []
-    for line in (Path(__file__).parent / "wording" / f"{name}.jsonl").read_text("utf8").splitlines():
-        row = json.loads(line)
+    path = Path(__file__).parent / "wording" / f"{name}.jsonl"
+    for row in map(json.loads, path.read_text("utf8").splitlines()):
         asked[row["question"], *row["terms"]].append(row)
     for question, rows in asked.items():
-        said = study(yes_no(*question), [row["text"] for row in rows]).answers()
+        features = find_features(Corpus(row["text"] for row in rows), yes_no(*question))
+        voters = fit_voters(features, Labelled.of_reviews(*np.zeros((2, 0), int), 2))
+        scores = voters.opinions(np.arange(len(rows))).scores
+        said = np.array(["yes", "no"])[fit_ensemble(voters, None).probabilities(scores).argmax(1)]
         wrong += [row["text"] for row, own in zip(rows, said, strict=True) if own != row["answer"]]
     assert len(wrong) <= most, wrong
+
+
+def test_a_term_does_not_deny_itself(study):
+    texts = ["Newly diagnosed non-Hodgkin lymphoma.", "No sign of non-Hodgkin lymphoma.", "Sprain."]
+    task = yes_no("Does the patient have non-Hodgkin lymphoma?", "non-Hodgkin")
+    assert study(task, texts).answers() == ["yes", "no", "no"]
 
 
 @pytest.mark.parametrize(
@@ -120,8 +133,13 @@ def test_a_copy_of_a_reviewed_note_gets_its_answer(study):
 
 
 def test_terms_are_marked_as_words_stems_and_phrases():
-    text = "Straße: no PE. Open pelvis. Dextroscoliosis and NODULAR\nopacity; heart  failure, pT1bN0"
-    labels = Label("yes", terms=("pe", "scolio", "nodul", "(", "spine")), Label("no", terms=("pT1",))
+    text = (
+        "Straße: no PE. Open pelvis. Dextroscoliosis and NODULAR\nopacity; heart  failure, pT1bN0"
+    )
+    labels = (
+        Label("yes", terms=("pe", "scolio", "nodul", "(", "spine")),
+        Label("no", terms=("pT1",)),
+    )
     marks = term_marks(Task("Is it?", labels, terms=("Heart failure",)), text)
     assert [(text[mark.start : mark.end], mark.label, mark.reason) for mark in marks] == [
         ("PE", 0, "denied"),

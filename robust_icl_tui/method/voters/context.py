@@ -15,6 +15,7 @@ from robust_icl_tui.method.voters import cues
 from robust_icl_tui.method.voters.sections import Section
 from robust_icl_tui.method.voters.tokens import (
     DASH,
+    MINUS,
     MINUS_AFTER,
     MINUS_BEFORE,
     TICKED,
@@ -141,9 +142,10 @@ class Contexts:
     def _signs(self) -> tuple[Ints, Bools, Bools]:
         """Boxes, pluses and minuses: where each is, whether its words follow, and if it affirms."""
         tokens = self._tokens
-        at = tokens.where(tokens.among((TICKED, UNTICKED, "+", "-", MINUS_BEFORE, MINUS_AFTER)))
+        signs = TICKED, UNTICKED, "+", "-", MINUS
+        at = tokens.where(tokens.among((*signs, MINUS_BEFORE, MINUS_AFTER)))
         sentences, own = tokens.sentence[at], tokens.ids[at]
-        gaps = tokens.among(("", ",", ";", ":", "(", ")", DASH, TICKED, UNTICKED, "+", "-"))
+        gaps = tokens.among(("", ",", ";", ":", "(", ")", DASH, *signs))
         opens, closes = gaps[tokens.beside(at, -1)], gaps[tokens.beside(at, 1)]
 
         def count(chosen: Bools) -> Ints:
@@ -152,7 +154,7 @@ class Contexts:
         plus, box = tokens.among(["+"])[own], tokens.among((TICKED, UNTICKED))[own]
         before = tokens.among([MINUS_BEFORE])[own]
         after = tokens.among([MINUS_AFTER])[own]
-        is_first = (tokens.beside(at, -1) == 0) & ~plus & ~box
+        is_first = (tokens.beside(at, -1) == 0) & (tokens.among("-")[own] | after)
         # Alone, such a hyphen is a list's bullet or a dash.
         unsure = before | after | is_first
         is_sign = ~unsure | (count(plus) > 0) | (count(before) > 1)

@@ -141,7 +141,7 @@ KNOWN = (
 
 OPTIONS = ("yes", "y", "present", "positive", "no", "n", "absent", "negative", "none", "unknown")
 YES_OPTIONS = OPTIONS[:4]
-_NO = "no|n|nil|never|denies|0|false|f|neg|-|non|nein"
+_NO = "no|n|nil|never|denies|0|false|f|neg|-|⊖|non|nein"
 ANSWERS = {
     "UNANSWERED": (
         f"<{_ASKS}> n a",

@@ -19,7 +19,10 @@ from robust_icl_tui.method.voters.mentions import NEAR, Found, distances
 from robust_icl_tui.method.voters.question import COUNTS, Question, Role
 from robust_icl_tui.method.voters.sections import Section
 from robust_icl_tui.method.voters.terms import Mentions
+from robust_icl_tui.method.voters.tokens import DASH
 
+NEIGHBOURS = 6
+"""So many of the commonest words or signs on each side of the terms have a feature."""
 PRIORS = {
     "label mix": (0.6, 0.3),
     "named": (2.0, 1.0),
@@ -41,6 +44,7 @@ PRIORS = {
     "site spared": (2.0, 1.0),
     "nothing said": (2.5, 1.0),
     **{context.name: (0.0, 1.2) for context in list(Context)[1:]},
+    **{f"neighbour {at}": (0.0, 1.5) for at in range(2 * NEIGHBOURS)},
 }
 """The mean and deviation of each feature's weight, in logits."""
 _COLUMNS = {name: column for column, name in enumerate(PRIORS)}
@@ -50,7 +54,7 @@ _IN_GROSS, _UNSAID = 0.4, 2.0
 _RANKS = {Section.BODY: 1, Section.CONCLUSION: 2, Section.ADDENDUM: 3}
 """A denial outranks what a lower section states. Those not listed are lowest."""
 _NEWTON_STEPS, _MOST_CELLS = 8, 100_000
-_ENOUGH = 0.2
+_ENOUGH, _RECURS = 0.2, 0.1
 _NAMING_COUNTS_AS = 20
 """Labelled texts: what the mix of the labels that texts name is worth."""
 
@@ -191,6 +195,7 @@ class MentionFeatures:
                 for context in list(Context)[1:]:
                     self._put(at, context.name, own.most(own.within(context)) * (stated < 1))
                 self._read_overruling(at, own)
+                self._read_neighbours(at, own)
                 self._witness(at, own, own.credits * says_so * (own.credits > _ENOUGH))
             elif role == Role.ABSENT:
                 self._put(at, "absent", np.full(len(stated), float(question.finding is not None)))
@@ -221,6 +226,21 @@ class MentionFeatures:
         is_plain = (denial == 4) | (statement == 1)
         self._put(label, "overruled", stated * is_plain)
         self._put(label, "denied in a conclusion", stated * ~is_plain)
+
+    def _read_neighbours(self, label: int, own: _Pooled) -> None:
+        """A form that the rules do not know has its answer there."""
+        tokens, found = self.corpus.tokens, own.found
+        after = tokens.beside(found.ends - 1, 1)
+        is_mark = tokens.among((":", "?", DASH, "("))[after]
+        after = np.where(is_mark, tokens.beside(found.ends - 1, 2), after)
+        is_best = (own.credits == own.most(own.credits)[own.texts]) & (own.credits > COUNTS)
+        shares = is_best / np.maximum(own.total(is_best), 1)[own.texts]
+        for side, words in enumerate((tokens.beside(found.starts, -1), after)):
+            totals = np.bincount(words, shares, 1)
+            common = np.argsort(-totals, kind="stable")[:NEIGHBOURS]
+            for rank, word in enumerate(common[totals[common] >= _RECURS * shares.sum()]):
+                feature = f"neighbour {side * NEIGHBOURS + rank}"
+                self._put(label, feature, own.total(shares * (words == word)))
 
     def _put(self, label: int, feature: str, values: Floats) -> None:
         rows = np.flatnonzero(values)

@@ -10,7 +10,7 @@ from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.method.voters import lexicon
 from robust_icl_tui.method.voters.context import Context
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.tokens import DASH, MINUS_AFTER, TOKEN, Tokens, folded, tokenize
+from robust_icl_tui.method.voters.tokens import DASH, MINUS, MINUS_AFTER, TOKEN, Tokens, folded, tokenize
 
 _SHORTEST_STEM, _SHORTEST_INFIX, _SHORTEST_MISSPELT = 4, 6, 7
 _ENDINGS = (
@@ -28,7 +28,7 @@ patients present record report reported reports s say says seen sentence she sho
 sign signs some state stated states study suggest suggests text than that the their there these they
 this to true false was were what when where whether which who will with would yes"""
 PLAIN_WORDS = frozenset(_PLAIN.split())
-_PLUS, _MINUS = ("+", "positive", "pos"), ("-", MINUS_AFTER, "negative", "neg")
+_PLUS, _MINUS = ("+", "positive", "pos"), ("-", MINUS, MINUS_AFTER, "negative", "neg")
 _BEFORE_A_SIGN = (":", DASH, MINUS_AFTER, "(", "is", "was", "status", "neu", "receptor")
 _OR = re.compile(r"\s+or\s+|[|;]|,(?!\d)", re.IGNORECASE)
 _SLASH = re.compile(r"\s+/\s+|(?<=[^\W\d]{3})/(?=[^\W\d]{3})|(?<=[A-Z]{2})/(?=[A-Z]{2})")

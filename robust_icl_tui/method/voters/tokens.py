@@ -13,7 +13,7 @@ from scipy import sparse
 
 from robust_icl_tui.method.arrays import Bools, Ints
 
-TICKED, UNTICKED, DASH, MINUS_BEFORE, MINUS_AFTER = "☒", "☐", "–", "-·", "·-"
+TICKED, UNTICKED, MINUS, DASH, MINUS_BEFORE, MINUS_AFTER = "☒", "☐", "⊖", "–", "-·", "·-"
 """Tokens that stand for several spellings. A hyphen that touches a word need not be a minus."""
 
 TOKEN = re.compile(
@@ -29,7 +29,7 @@ _SIGNS = {
     **dict.fromkeys(("[x]", "(x)", "☑", "■", "✓", "✔", "[✓]", "[✔]"), TICKED),
     **dict.fromkeys(("[]", "[_]", "()", "□"), UNTICKED),
     **dict.fromkeys(("(+)", "[+]", "+ve", "⊕"), "+"),
-    **dict.fromkeys(("(-)", "[-]", "-ve", "⊖", "✗", "✘"), "-"),
+    **dict.fromkeys(("(-)", "[-]", "-ve", "✗", "✘"), MINUS),
     **dict.fromkeys(("ø", "∅"), "no"),
     "=": ":",
     "|": DASH,
