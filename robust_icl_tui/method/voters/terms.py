@@ -10,7 +10,15 @@ from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.method.voters import lexicon
 from robust_icl_tui.method.voters.context import Context
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.tokens import DASH, MINUS, MINUS_AFTER, TOKEN, Tokens, folded, tokenize
+from robust_icl_tui.method.voters.tokens import (
+    DASH,
+    MINUS,
+    MINUS_AFTER,
+    TOKEN,
+    Tokens,
+    folded,
+    tokenize,
+)
 
 _SHORTEST_STEM, _SHORTEST_INFIX, _SHORTEST_MISSPELT = 4, 6, 7
 _ENDINGS = (
