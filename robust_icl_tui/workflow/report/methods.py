@@ -138,7 +138,10 @@ def _reading(study: Study) -> Iterator[str]:
         return
     yield f"In all, {_were(study.read, 'note')} read, by {count(study.reviewers, 'reviewer')}."
     goals = [one.progress for one in study.outcomes if not one.progress.goal.size]
-    for goal, names in _grouped(study, goals, lambda one: describe_goal(one.goal, one.task)):
+    if budget := max((one.goal.budget for one in goals), default=0):
+        yield f"Reading was limited to a budget of {count(budget, study.by)}."
+    claims = (one for one in goals if not one.goal.budget)
+    for goal, names in _grouped(study, claims, lambda one: describe_goal(one.goal, one.task)):
         yield f"The goal{names} was: {goal}."
     if ranked := [one.flow.ranked for one in study.outcomes if one.flow.ranked]:
         picked = ", with the most informative offered first" * bool(goals)
@@ -176,8 +179,6 @@ def _suggesting(study: Study) -> Iterator[str]:
             )
             + "."
         )
-    if any(one.results.task.task.answer_type.takes_value for one in questions):
-        yield "A number or date was chosen among those that the note mentions."
     voting = [one for one in questions if one.origin["voted"]]
     if not voting:
         yield "No language model voted on them."
@@ -190,6 +191,8 @@ def _suggesting(study: Study) -> Iterator[str]:
             f"{count(notes, 'suggested answer')}{names}. It was not fine-tuned: it scored the "
             f"possible answers under {prompts}, made of the question and any labelled examples."
         )
+    if any(one.results.task.task.answer_type.takes_value for one in questions):
+        yield "A number or date was chosen among those that the note mentions."
 
 
 def _sampling(study: Study) -> Iterator[str]:
