@@ -164,8 +164,8 @@ class BlindScreen(JudgingPage):
 class AuditScreen(BlindScreen):
     HELP = """Answer each question from the note alone. No suggestion, other column or comment is
     shown, and no note can be skipped: "cannot tell" counts as an error. Each answer is saved at
-    once, and you may leave and come back. Undo takes back the last note's answers. The count is one
-    note behind, so that it cannot betray a suggestion before then."""
+    once, and you may leave and come back. Undo takes back the last note's answers. An estimate of what
+    remains is one note behind, so that it cannot betray a suggestion before then."""
 
     def __init__(self) -> None:
         super().__init__("Blind sample", "Random notes, with no suggestion in view")
@@ -211,6 +211,8 @@ class AuditScreen(BlindScreen):
         is_first, self._cycle = self._cycle is None, cycle
         self._news += cycle.news
         self.is_over = cycle.next != "audit"
+        if all(one.goal.is_fixed for one in cycle.tasks):  # its count can betray nothing
+            self.progress.update(plain(messages.of_audit(cycle)))
         if self.is_over:
             self._last, self.can_undo = None, False
             self._turn_to([])

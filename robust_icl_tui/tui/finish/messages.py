@@ -8,6 +8,7 @@ from robust_icl_tui.workflow.audit import messages
 from robust_icl_tui.workflow.audit.goals import describe_goal
 from robust_icl_tui.workflow.audit.progress import GoalProgress
 from robust_icl_tui.workflow.audit.proposals import StudyProgress, TaskProgress
+from robust_icl_tui.workflow.summary.messages import with_interval
 
 _NEXT = {
     "review": "Press Enter to go on reviewing. The most useful notes come first, and the review "
@@ -55,6 +56,10 @@ def describe(study: StudyProgress, task: TaskProgress) -> Content:
         told += [plain(messages.of_study(study.cycle), "bold"), messages.prospect(progress)]
     if outcome.claim:
         told.append(plain(f"✓ {outcome.summary}", "$success"))
+        if outcome.accuracy and progress.unread:
+            told.append(
+                f"Of its answers, an estimated {with_interval(outcome.accuracy)} are right."
+            )
     elif not progress.goal.is_fixed:
         told.append(plain(outcome.summary.partition(". ")[2], "bold" * (not told)))
     step = _NEXT.get(study.cycle.next, _NEXT["start"])

@@ -171,7 +171,7 @@ def percent(share: float) -> str:
 
 
 def points(margin: float) -> str:
-    return f"±{round(100 * margin, 1):g} points"
+    return f"±{100 * margin:.1f} points"
 
 
 def _findable(task: Task, name: str) -> int:

@@ -63,7 +63,7 @@ def of_task(progress: GoalProgress) -> str:
 
 def of_audit(cycle: AuditCycle) -> str:
     """It says nothing of how the answers compare with the predictions."""
-    answered = max(
+    answered = min(
         (int((sample.drawn & sample.read).sum()) for _, sample in cycle.auditing), default=None
     )
     if answered is None:
