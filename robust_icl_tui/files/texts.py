@@ -36,6 +36,7 @@ _LINK = re.compile(
     re.IGNORECASE,
 )
 _LINE_END = re.compile(r"\r+\n|\r")
+_FIXED_SPACE, _UNSEEN = re.compile(r"[\xa0\u2007\u202f]"), re.compile(r"[\xad\u200b\ufeff]")
 _NO_ABSTRACT = ("", "[No abstract available]", "NA", "N/A")
 _REMARKS = {
     "converted": "Turned {} from HTML or RTF into plain text.",
@@ -59,7 +60,7 @@ class TextReader:
     def read(self, row: Row) -> Text:
         columns = self._columns
         require_sound(row, *columns.text, columns.choices)
-        cells = [_LINE_END.sub("\n", value(row, name)) for name in columns.text]
+        cells = [_tidy(value(row, name)) for name in columns.text]
         if self._titles and cells[0] in _NO_ABSTRACT and (title := value(row, self._titles[0])):
             cells = [title]
             self._seen["titled"] += 1
@@ -104,6 +105,12 @@ class TextReader:
         for remark in remarks:
             self._left_out.setdefault(remark, []).append(line)
         return text
+
+
+def _tidy(cell: str) -> str:
+    """No term would match across a space that does not break, or a hyphen that is not shown."""
+    cell = _LINE_END.sub("\n", cell)
+    return cell if cell.isascii() else _UNSEEN.sub("", _FIXED_SPACE.sub(" ", cell))
 
 
 def _has_markup(text: str) -> bool:

@@ -2,7 +2,8 @@
 
 SQLite applies any log that has the right name. So each commit to a project puts a new stamp in the
 header's `user_version`: half of it random, and half a checksum of the stamp before. A log belongs
-if it holds the file's header, or if its first header follows the file's.
+if it holds the file's header, or if its first header follows the file's. A foreign log passes by
+chance once in 65,536 times.
 """
 
 import secrets

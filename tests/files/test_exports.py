@@ -240,6 +240,10 @@ def test_what_only_looks_like_markup_or_null_stays(saved, text):
     assert notes(saved(f"id,text\n1,{text}\n")) == {"1": ("", text)}
 
 
+def test_spaces_and_hyphens_pasted_from_the_web_are_plain(saved):
+    assert notes(saved("id,text\n1,No\xa0pneu\xadmo\u200bnia\n")) == {"1": ("", "No pneumonia")}
+
+
 def test_line_break_tags_are_markup_only_where_they_are_usual(saved):
     rows = "id,text\n1,No<br>fall\n2,a\n"
     assert notes(saved(rows))["1"] == ("", "No\nfall")
