@@ -1,1 +1,0 @@
-from robust_icl_tui.files.table import UnclearFileError as UnclearFileError
