@@ -278,7 +278,6 @@ def ancestors(tasks: Sequence[NamedTask], one: NamedTask) -> dict[int, Passing]:
 def applying(tasks: Sequence[NamedTask], answers: Mapping[int, Answer | None]) -> set[int]:
     """The ids of the tasks that apply to a note with these answers. None rules nothing out."""
     by_id = {one.id: one.task for one in tasks}
-    answers = {id: Answer(a) if isinstance(a, int) else a for id, a in answers.items()}
     return {
         one.id
         for one in tasks

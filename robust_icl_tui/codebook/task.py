@@ -249,7 +249,8 @@ _NO_FINDING = re.compile(
 _REASSURING = re.compile(
     r"\b(?:no|not|non|none|never|neither|nor|without|absen\w+|lack\w*|den(?:y|ie[sd])|negative"
     r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|alive|living"
-    r"|within \D*(?:range|target|limits)"
+    r"|within \D*(?:range|target|limits)|in range|(?:at|on) (?:target|goal)|optimal\w*|therapeutic"
+    r"|fully|totally|entirely|normo\w+|eu(?:thyroid|vol|glyc)\w*|reassuring|favou?rable|steady|nil"
     r"|surviv\w+|intact|stable|well|good|healthy|fine|ok|okay|benign|heal(?:ed|ing)?|resol\w+"
     r"|remission|recover\w*|cured?|improv\w+|adequate\w*|satisfactor\w+|sufficient\w*"
     r"|complete\w*|control\w*|preserved|patent|spared|independen\w+|able|success\w*|safe\w*"

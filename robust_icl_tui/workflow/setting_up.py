@@ -7,11 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from robust_icl_tui.codebook.named_task import NamedTask
-from robust_icl_tui.errors import InputError, RobustIclError
+from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.store.drafts import remove_companions
 from robust_icl_tui.workflow.imports.previewing import ImportPlan
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.recommending import Workload, workload
 
 
 def can_encrypt() -> bool:
@@ -21,7 +22,6 @@ def can_encrypt() -> bool:
 @dataclass(frozen=True)
 class Choices:
     tasks: Sequence[NamedTask]
-    model: str
     passphrase: str | None = field(repr=False)
 
 
@@ -45,7 +45,6 @@ class Draft:
                 with Project.create(
                     self.path,
                     codebook=choices.tasks,
-                    model=choices.model,
                     passphrase=choices.passphrase,
                 ) as project:
                     self._made = choices
@@ -60,18 +59,20 @@ class Draft:
         self.plans.pop()
         self.discard()
 
-    def open(self, hardware: Hardware | None = None) -> Project:
+    def open(self) -> Project:
         assert self._made
-        return Project(self.path, passphrase=self._made.passphrase, hardware=hardware)
+        return Project(self.path, passphrase=self._made.passphrase)
 
-    def finish(self, hardware: Hardware) -> Project:
+    def workload(self) -> Workload | None:
+        """What a model would have to read of the notes so far."""
+        with self.open() as project:
+            return workload(project.store)
+
+    def finish(self, model: str, hardware: Hardware) -> Project:
         """The project, which is no longer this draft's to discard."""
-        project = self.open(hardware)
-        if not project.task.answer_type.is_complete:
-            project.close()
-            raise InputError(
-                "The project needs two labels or more. Add examples, or go back and type them."
-            )
+        assert self._made
+        passphrase = self._made.passphrase
+        project = Project(self.path, model=model, passphrase=passphrase, hardware=hardware)
         self._made = None
         return project
 

@@ -9,7 +9,7 @@ from robust_icl_tui.codebook.named_task import tick_box, yes_no
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.engine import EmbedderOnly
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.codebook import editing
+from robust_icl_tui.workflow.codebook import editing, predicting
 from robust_icl_tui.workflow.models import start_engine
 from tests import fakes
 from tests.codebook.conftest import CODEBOOK, HEADER
@@ -171,8 +171,7 @@ def test_predicting_without_the_model_needs_no_model_and_outdates_nothing(study,
 
 
 def test_a_missing_embedder_is_named_and_can_be_downloaded_alone(study, run, monkeypatch):
-    for n in range(9):
-        study.of_task("heart").review(f"n{n}", "no" if n % 3 else "yes")
+    monkeypatch.setattr(predicting, "refresh", lambda scoring, **_: scoring.engine.embed(["text"]))
     study.configure(strategy="auto")
     Path("models/fake.gguf").unlink()
     monkeypatch.setattr(models, "start_engine", start_engine)

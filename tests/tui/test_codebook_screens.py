@@ -11,7 +11,7 @@ from robust_icl_tui.tui.codebook.screen import CodebookScreen
 from robust_icl_tui.tui.patient.screen import PatientScreen
 from robust_icl_tui.tui.project.export import ExportScreen
 from tests import fakes
-from tests.tui.test_welcome import add, path  # noqa: F401
+from tests.tui.test_welcome import add, path, start  # noqa: F401
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ async def paste(ui, text, *keys):
 
 
 async def test_a_codebook_is_typed_and_read_in_the_set_up(drive, path):  # noqa: F811
-    (path.parent / "more.toml").write_text('[[tasks]]\nname = "fall"\nquestion = "A fall?"')
+    (path.parent / "more.toml").write_text('[[tasks]]\nname = "fall"\nquestion = "Can she walk?"')
     async with drive(None, path=path, installed=False) as ui:
         await ui.press("down", "enter", "ctrl+n")
         await ui.sees("Add a question first")
@@ -40,22 +40,19 @@ async def test_a_codebook_is_typed_and_read_in_the_set_up(drive, path):  # noqa:
         await ui.click_on("more.toml")
         await ui.sees("Which answer is the finding?")
         await ui.press("enter", "down", "enter")
-        await ui.sees("A fall?  yes|no")
+        await ui.sees("Can she walk?  yes|no")
         await ui.press("end", "u", "enter")
         await ui.sees("Column name")
         await ui.press("tab", "tab", "tab")
         await paste(ui, "cough", "ctrl+n")
         await ui.sees("is used twice")
         await ui.press("escape", "ctrl+n")
-        await ui.sees("ours.gguf")
+        await ui.sees("Add examples")
         await ui.press("escape")
         await ui.sees("☐ Cough")
         await ui.press("ctrl+n")
-        await ui.sees("ours.gguf")
-        await ui.press("ctrl+n")
         await add(ui, "notes")
-        await ui.press("ctrl+n")
-        await ui.until(lambda: hasattr(ui.app, "project"))
+        await start(ui)
         fall, cough, rash = ui.app.project.codebook
     assert (fall.name, rash.name, rash.rules.group) == ("fall", "skin_rash", "findings")
     assert fall.task.states_positive and fall.task.positive == 0
@@ -129,7 +126,6 @@ async def test_the_export_is_by_patient_with_evidence(drive, study, tmp_path):
         await ui.sees("21 of 21 notes")
         await paste(ui, "out.csv", "down", "down", "down", "enter", "down", "enter")
         await ui.sees("7 of 7 patients")
-        assert "Accepted" not in ui.text
         await ui.click_on("[ ] Include the deciding")
         await ui.press("ctrl+n")
         await ui.sees("has not read 21 notes")

@@ -29,8 +29,13 @@ async def reach_files(ui, labels=""):
     await ui.press("enter")
     ui.app.post_message(Paste(labels))
     await ui.press("ctrl+n")
+
+
+async def start(ui):
+    await ui.press("ctrl+n")
     await ui.sees("(•) [b]ours.gguf")
     await ui.press("ctrl+n")
+    await ui.until(lambda: hasattr(ui.app, "project"))
 
 
 async def add(ui, kind, *pages):
@@ -50,16 +55,15 @@ async def test_going_back_keeps_what_was_typed_and_added(drive, path):
         await ui.sees("needs two labels")
         await add(ui, "examples", "3 new labels")
         await add(ui, "notes")
+        await ui.press("ctrl+n")
+        await ui.sees("your 5 ")
         await ui.press("escape", "escape")
         await ui.sees("Which [/x] organ?")
         await ui.press("tab")
         ui.app.post_message(Paste("Eye\x1b[2J\r\n\r\nskin"))
         await ui.press("ctrl+n")
-        await ui.sees("usually labels better")
-        await ui.press("ctrl+n")
         await ui.sees("6 examples from 2 sources")
-        await ui.click_on("Start reviewing")
-        await ui.until(lambda: hasattr(ui.app, "project"))
+        await start(ui)
     with Project(path) as project:
         assert project.task.names == ("Eye␛[2J", "skin", "Heart", "Lung")
         assert (project.status()["examples"], project.status()["notes"]) == (6, 5)
@@ -87,8 +91,9 @@ async def test_the_last_step_does_not_pass_over_the_notes(drive, path):
         await ui.press("escape")
         await ui.sees("0 notes")
         await ui.press("tab", "enter")
-        await ui.sees("Start with no notes?")
+        await ui.sees("Go on with no notes?")
         await ui.press("right", "enter")
+        await ui.click_on("Start reviewing")
         await ui.sees("No notes yet")
 
 
@@ -97,7 +102,7 @@ async def test_a_project_that_appeared_meanwhile_is_left_alone(drive, path):
         path.write_text("someone else's")
         await reach_files(ui)
         await ui.sees("exists")
-        await ui.press("escape", "escape", "escape")
+        await ui.press("escape", "escape")
         await ui.sees("will not be kept")
     assert path.read_text() == "someone else's"
 
@@ -112,8 +117,7 @@ async def test_a_passphrase_is_typed_twice_and_encrypts(drive, path, monkeypatch
         await ui.sees("passphrases differ")
         await ui.press("k", "ctrl+n")
         await add(ui, "notes")
-        await ui.press("ctrl+n")
-        await ui.until(lambda: hasattr(ui.app, "project"))
+        await start(ui)
     with pytest.raises(PassphraseError):
         Project(path)
     with Project(path, passphrase="k") as project:

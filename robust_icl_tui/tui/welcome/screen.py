@@ -15,10 +15,15 @@ from robust_icl_tui.tui.codebook.entry import EntryScreen, adding
 from robust_icl_tui.tui.codebook.listing import CodebookList
 from robust_icl_tui.tui.codebook.positive import with_positives
 from robust_icl_tui.tui.importing.screen import ImportScreen
-from robust_icl_tui.tui.project.models import ModelList
 from robust_icl_tui.tui.widgets.dialogs import Confirm
 from robust_icl_tui.tui.widgets.form import Form, Step
-from robust_icl_tui.tui.widgets.steps import FilesStep, Greeting, PassphraseStep, TaskStep
+from robust_icl_tui.tui.widgets.steps import (
+    FilesStep,
+    Greeting,
+    ModelStep,
+    PassphraseStep,
+    TaskStep,
+)
 from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.demo import open_demo
 from robust_icl_tui.workflow.project import Project
@@ -35,15 +40,15 @@ class WelcomeScreen(Form[Project]):
         self._model, self._hardware = model, hardware
         self._question, self._passphrase, self._files = TaskStep(), PassphraseStep(), FilesStep()
         chosen = models.canonical_name(model) if model else models.default_model()
-        self._models = ModelList(chosen, hardware)
+        self._models = ModelStep(chosen, hardware)
         self._codebook = CodebookList()
         self._asking: TaskStep | CodebookList = self._question
         steps = [
             self._question,
             self._codebook,
-            self._models,
             *[self._passphrase] * can_encrypt(),
             self._files,
+            self._models,
         ]
         super().__init__("Welcome", "robust-icl-tui", Greeting(path), *steps)
         self._draft = Draft(path)
@@ -64,20 +69,26 @@ class WelcomeScreen(Form[Project]):
     def back(self) -> None:
         if self.step is self.steps[0] and (self._question.is_begun() or self._codebook.tasks):
             self.attempt(self._quit)
-        elif self.step in (self._asking, self._models):
-            self.go(self._asking if self.step is self._models else self.steps[0])
+        elif self.step is self._asking:
+            self.go(self.steps[0])
+        elif self.steps[self.steps.index(self.step) - 1] is self._codebook:
+            self.go(self._asking)
         else:
             super().back()
 
     async def submit(self) -> None:
-        if self.step is self._files:
-            await self._finish()
+        if self.step is self._models:
+            self.dismiss(self._draft.finish(self._models.chosen, self._hardware))
+            return
+        if self.step is self._files and not await self._is_ready():
             return
         self._tasks()
         place = self.steps.index(self._codebook if self.step is self._asking else self.step)
         following = self.steps[place + 1]
         if following is self._files:
             await self._make()
+        elif following is self._models:
+            await self._models.show(await self.off_thread("Counting", self._draft.workload))
         self.go(following)
 
     @on(OptionList.OptionSelected)
@@ -146,7 +157,7 @@ class WelcomeScreen(Form[Project]):
 
     async def _make(self) -> None:
         passphrase = self._passphrase.typed() if self._passphrase in self.steps else None
-        choices = Choices(self._tasks(), self._models.chosen, passphrase)
+        choices = Choices(self._tasks(), passphrase)
         self._close()
         await self.off_thread("Creating the project", partial(self._draft.make, choices))
         self._project = self._draft.open()
@@ -166,20 +177,23 @@ class WelcomeScreen(Form[Project]):
         self._draft.remove_last()
         await self._make()
 
-    async def _finish(self) -> None:
+    async def _is_ready(self) -> bool:
         await self._make()
         assert self._project
-        # A project that lacks labels is refused just below, so it is not worth a question.
-        if len(self._project.task.labels) > 1 and not self._project.status()["notes"]:
+        if not self._project.task.answer_type.is_complete:
+            raise InputError(
+                "The project needs two labels or more. Add examples, or go back and type them."
+            )
+        if not self._project.status()["notes"]:
             words = "There is nothing to review until you add notes. You can add them later too."
-            question = Confirm("Start with no notes?", words, "Start", "Go back", danger=True)
+            question = Confirm("Go on with no notes?", words, "Go on", "Go back", danger=True)
             if not await self.app.push_screen_wait(question):
                 self._files.point_at_notes()
-                return
+                return False
         if self._asking is self._question:  # its labels may have come with the examples
             [asked] = await with_positives(self.app, self._project.codebook)
             self._project.change_task(asked.task)
-        self.dismiss(self._draft.finish(self._hardware))
+        return True
 
     async def _quit(self) -> None:
         words = "The new project will not be kept. Your own files are not touched."

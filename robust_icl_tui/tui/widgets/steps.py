@@ -1,4 +1,4 @@
-"""The steps of a new project's set-up, other than the model's."""
+"""The steps of a new project's set-up."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,9 @@ from textual.widgets.option_list import Option
 
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
+from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.tui.codebook.fields import QuestionFields
+from robust_icl_tui.tui.project.models import ModelList
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.fields import Listing, Row, heading, hint, padded
 from robust_icl_tui.tui.widgets.form import Step
@@ -20,6 +22,7 @@ from robust_icl_tui.words import count
 from robust_icl_tui.workflow.codebook import drafting
 from robust_icl_tui.workflow.imports.previewing import ImportPlan
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.recommending import Workload
 
 
 def _offer(id: str, title: str, about: str) -> Option:
@@ -105,7 +108,6 @@ class PassphraseStep(Step):
 
 class FilesStep(Step):
     NAME = "Files"
-    NEXT = "Start reviewing"
     DEFAULT_CSS = "FilesStep Listing { height: auto; margin-bottom: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [("tab", "onward")]
 
@@ -113,8 +115,8 @@ class FilesStep(Step):
 
     def compose(self) -> ComposeResult:
         yield hint(
-            "Examples are texts that someone has labelled already. They are optional: with none, "
-            "the app picks a varied set of your notes for you to label first."
+            "Notes are the texts to answer. Examples are texts that someone has answered already. "
+            "They are optional: with none, the app picks a varied set of your notes to start with."
         )
         yield Listing()
         yield Static(id="added")
@@ -136,7 +138,7 @@ class FilesStep(Step):
         self._lacks_notes = not counts["notes"]
         entries = [
             ("examples", "Add examples…", describe_examples(project)),
-            ("notes", "Add notes to label…", count(counts["notes"], "note")),
+            ("notes", "Add notes…", count(counts["notes"], "note")),
         ]
         if plans:
             entries.append(("remove", "Take out the last file", plans[-1].file.path.name))
@@ -150,6 +152,26 @@ class FilesStep(Step):
             labels = line(f"{count(len(names), 'question')}: {', '.join(names)}", 220)
         listed = [labels, plain("")] if task.labels else []
         self.query_one("#added", Static).update(Content("\n").join([*listed, *added]))
+
+
+class ModelStep(Step):
+    """Last, so that the models' times are for the user's own notes and questions."""
+
+    NAME = "Model"
+    NEXT = "Start reviewing"
+
+    def __init__(self, chosen: str, hardware: Hardware) -> None:
+        super().__init__()
+        self._first, self._hardware = chosen, hardware
+
+    @property
+    def chosen(self) -> str:
+        return next((one.chosen for one in self.query(ModelList)), self._first)
+
+    async def show(self, work: Workload | None) -> None:
+        models = ModelList(self.chosen, self._hardware, work)
+        await self.remove_children()
+        await self.mount(models)
 
 
 def describe_examples(project: Project) -> str:
