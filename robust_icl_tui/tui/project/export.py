@@ -84,7 +84,7 @@ class ExportScreen(SaveForm):
         levels = sorted({*_CONFIDENCES, wanted.min_confidence or _CONFIDENCES[0]})
         options = [("Any", 0.0), *((f"At least {level:.0%}", level) for level in levels)]
         self._confidence = Dropdown(options, wanted.min_confidence or 0.0)
-        self._text = Tick("Include it, and other free text. It may identify patients")
+        self._text = Tick("Include all free text. It may identify patients")
         self._evidence = Tick("Include the deciding sentence, which is note text")
         step = Step(
             Row("File name", self._file, spaced=False),
@@ -92,7 +92,7 @@ class ExportScreen(SaveForm):
             Row("Which notes", self._preset, spaced=False),
             *[Row("A row for", self._by, spaced=False)] * project.has_patients(),
             Row("Status", Vertical(*self._ticks.values()), spaced=False),
-            Row("Confidence", self._confidence),
+            Row("Confidence", self._confidence, spaced=False),
             Row("Note text", self._text, spaced=False),
             Row("Evidence", self._evidence),
             Row("REDCap form", self._form, spaced=False),
@@ -117,7 +117,11 @@ class ExportScreen(SaveForm):
         remarks: list[str] = []
 
         def write(project: Project, force: bool) -> str:
-            done = project.write_export(path, how, force=force)
+            try:
+                done = project.write_export(path, how, force=force)
+            except InputError as error:
+                words = re.sub(r" with --event|(?<=Give one): --event", " above", str(error))
+                raise InputError(words.replace("--by patient", "a row for each patient")) from None
             remarks.extend(map(_for_app, done.remarks))
             return count(done.rows, "row" if how.redcap else how.by)
 

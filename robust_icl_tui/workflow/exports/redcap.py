@@ -148,7 +148,7 @@ class RedcapTable:
         if not self._rows[note.id].record or (named and all(map(is_hospital_number, named))):
             raise self._no_record(note, "its id is not one of REDCap's")
         if note.patient not in ("", note.key) and named and all(map(is_note_id, named)):
-            raise self._no_record(note, f"{named[0]!r} names notes", ", or export --by patient")
+            raise self._no_record(note, f"{named[0]!r} names notes", ", or choose --by patient")
         self._stand_ins["the notes' ids"] = None
         return note.key
 
@@ -190,7 +190,7 @@ class RedcapTable:
         if row.instrument and name_key(row.instrument) != name_key(form):
             raise InputError(
                 f"{one.name} is on the form {form!r}, and the notes are rows of the repeating form "
-                f"{row.instrument!r}. Export it --by patient. --form chooses one form's tasks."
+                f"{row.instrument!r}. Choose --by patient, or that form alone (--form)."
             )
         if not row.instance and {(row.event, ""), (row.event, name_key(form))} & self._repeating:
             raise InputError(
@@ -200,7 +200,7 @@ class RedcapTable:
         return row._replace(instrument=form) if row.instrument else row
 
     def _shared(self, row: RedcapRow, by_patient: bool) -> InputError:
-        advice = "Correct the notes' patients" if by_patient else "Add --by patient"
+        advice = "Correct the notes' patients" if by_patient else "Choose --by patient"
         return InputError(
             f"Several {'patients' if by_patient else 'notes'} have the same {self._name}, "
             f"{row.record}, and REDCap takes one row for each. {advice}."
