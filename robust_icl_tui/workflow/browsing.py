@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from robust_icl_tui.codebook.answers import Answer
@@ -13,6 +14,7 @@ from robust_icl_tui.store.notes import Note, NoteFilter, Status
 from robust_icl_tui.store.sources import TrustPoint
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import review_order, reviewers, sources
+from robust_icl_tui.workflow.audit.queue import has_goal
 from robust_icl_tui.workflow.codebook import sheet
 from robust_icl_tui.workflow.codebook.scope import TaskScope
 from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet, Undone
@@ -29,14 +31,13 @@ class BrowsingVerbs(TaskScope):
 
     def opener(self) -> Callable[[], Self]:
         """A way for another thread to open this project, with all its tasks in view."""
-        db, who = self.store.db, self.store.log.who
+        db = self.store.db
+        return partial(self._twin, partial(Store.open, db.path, db.passphrase, self.store.log.who))
 
-        def opened() -> Self:
-            twin = copy.copy(self)
-            twin._open(Store.open(db.path, db.passphrase, who), None)
-            return twin
-
-        return opened
+    def _twin(self, connect: Callable[[], Store]) -> Self:
+        twin = copy.copy(self)
+        twin._open(connect(), None)
+        return twin
 
     def is_held(self, seconds: float) -> bool:
         """Whether another writer keeps the project for that long."""
@@ -129,7 +130,7 @@ class BrowsingVerbs(TaskScope):
         return reviewers.Window(self.store)
 
     def has_goal(self) -> bool:
-        return review_order.has_goal(self.store)
+        return has_goal(self.store)
 
     def order(self) -> ReviewOrder:
         return review_order.in_force(self.store)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from robust_icl_tui.codebook.answers import Answer, Candidate
 from robust_icl_tui.codebook.checks import Check, Checker
 from robust_icl_tui.codebook.named_task import NamedTask
-from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.notes import Note, Status
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow, sheet
 from robust_icl_tui.workflow.evidence import Evidence, stored_evidence
@@ -151,5 +151,5 @@ def _row(store: Store, now: SheetRow, was: FormRow | None) -> FormRow:
 def _applying(row: FormRow, applies: bool) -> FormRow:
     if applies == row.applies:
         return row
-    status = "pending" if row.note.reviewer is None else "reviewed"
+    status: Status = "pending" if row.note.reviewer is None else "reviewed"
     return replace(row, note=replace(row.note, status=status if applies else "not applicable"))

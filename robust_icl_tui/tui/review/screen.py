@@ -367,7 +367,7 @@ class ReviewScreen(JudgingPage):
         """Show the note that a key has led to, on this task or else where reading starts."""
         self._set_correcting(False)
         had_form, self._appeared = self.form is not None, {}
-        form = sheet and self.app.project.form(sheet, self.form)
+        form = self.app.project.form(sheet, self.form) if sheet else None
         sought = task_id or self.queue.order.task_id
         self._arrived_by = None if sought else self.app.keyboard.current
         places = (at for at, row in enumerate(form.rows if form else ()) if row.task.id == sought)
