@@ -14,7 +14,6 @@ from robust_icl_tui.store.notes import Note, NoteFilter, Status
 from robust_icl_tui.store.sources import TrustPoint
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import review_order, reviewers, sources
-from robust_icl_tui.workflow.audit.queue import has_goal
 from robust_icl_tui.workflow.codebook import sheet
 from robust_icl_tui.workflow.codebook.scope import TaskScope
 from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet, Undone
@@ -128,9 +127,6 @@ class BrowsingVerbs(TaskScope):
 
     def window(self) -> reviewers.Window:
         return reviewers.Window(self.store)
-
-    def has_goal(self) -> bool:
-        return has_goal(self.store)
 
     def order(self) -> ReviewOrder:
         return review_order.in_force(self.store)
