@@ -341,6 +341,8 @@ def _of_chain(chain: Sequence[_Found], join: str, text: str) -> Iterator[Mention
             unit = shared if one.unit in ("", "none") else one.unit
             yield Mention(start, end, one.amount, unit, form, remark)
         return
+    if len(chain) == 2 and text[chain[0].end : chain[1].start].strip() == ",":
+        shared = ""  # "4, 3 cm" is no list
     for previous, one in pairwise([None, *chain]):
         unit, sign = one.unit or shared, "" if previous else before[-2:]
         if sign[-1:] in ("-", "−", "–") and not sign[:-1].isalnum() and one.form == "digits":

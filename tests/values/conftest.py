@@ -4,6 +4,9 @@ from datetime import date, timedelta
 import pytest
 
 from robust_icl_tui import Project
+from robust_icl_tui.prediction import suggesting
+from robust_icl_tui.prediction.scoring import Scoring
+from robust_icl_tui.progress import quiet
 from tests import fakes
 
 CODEBOOK = [
@@ -23,6 +26,11 @@ def clinic_note(number):
         f"She tripped at home on {fell:%d %b %Y}. On our scales today she is {weight / 10} kg."
     )
     return text, {"weight": f"{weight / 10:g}", "fall": fell.isoformat()}
+
+
+def suggest(project):
+    for one in project.each_task():
+        suggesting.refresh(Scoring(one.store, project.engine(), quiet), final=True)
 
 
 @pytest.fixture

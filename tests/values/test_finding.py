@@ -3,16 +3,9 @@ import random
 import pytest
 
 from robust_icl_tui.codebook.answers import NOT_STATED, STATED, Answer
-from robust_icl_tui.prediction import suggesting, values
-from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.progress import quiet
+from robust_icl_tui.prediction import values
 from tests import fakes
-from tests.values.conftest import CODEBOOK, clinic_note
-
-
-def suggest(project):
-    for one in project.each_task():
-        suggesting.refresh(Scoring(one.store, project.engine(), quiet), final=True)
+from tests.values.conftest import CODEBOOK, clinic_note, suggest
 
 
 def right(project, name, numbers):

@@ -1,3 +1,0 @@
-from robust_icl_tui.store.reviews import Skips
-
-__all__ = ["Skips"]
