@@ -87,7 +87,7 @@ def _find_layout(
         line
         for lines in openings.values()
         for line, cells in lines
-        if len(expected.intersection(map(name_key, cells))) > 1
+        if len(expected & {name_key(cell) for cell in cells if len(cell) < 500}) > 1
     }
     layouts = [
         (separator, header)
