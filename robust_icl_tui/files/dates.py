@@ -152,7 +152,7 @@ def _orders(texts: Collection[str], column: str) -> tuple[list[DateOrder], list[
         order: own for order, own in whole.items() if min(own).year >= _OLDEST_LIKELY
     } or whole
     spans = {order: max(own) - min(own) for order, own in likely.items()}
-    others = [order for order in likely if order != "ymd"]
+    others: list[DateOrder] = [order for order in likely if order != "ymd"]
     if "ymd" in spans and others and spans["ymd"] > min(spans[order] for order in others):
         remark = (
             f"Read {column!r} with the year last. If it comes first, import the file again with "

@@ -28,9 +28,10 @@ def docx(body, **parts):
 
 
 def pdf(*streams, annotations=()):
-    """A page for each stream. /F is Helvetica, /S is Symbol and /I is a picture."""
+    """A page for each stream. /F is Helvetica, /S Symbol, /X has no letters and /I is a picture."""
     fonts = "/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
     fonts += "/S<</Type/Font/Subtype/Type1/BaseFont/Symbol>>"
+    fonts += "/X<</Type/Font/Subtype/Type0/Encoding/Identity-H/DescendantFonts[<</BaseFont/X>>]>>"
     notes = " ".join(f"{4 + n} 0 R" for n in range(len(annotations)))
     first = 4 + len(annotations)
     pages = " ".join(f"{first + 2 * n} 0 R" for n in range(len(streams)))

@@ -227,7 +227,8 @@ def test_pdf(saved, stream, annotations, text):
 
 def test_a_scan_is_refused_whatever_is_stamped_on_it(saved):
     stamped = saved(pdf(SCAN + printed("COPY", 200, 400)), "a.pdf")
-    for path in (CASES / "pdf-stamped-scan/note.pdf", stamped):
+    garbled = saved(pdf("BT /X 12 Tf 20 700 Td <0029004800580059> Tj ET"), "b.pdf")
+    for path in (CASES / "pdf-stamped-scan/note.pdf", stamped, garbled):
         with pytest.raises(InputError, match="is a scanned PDF"):
             note(path)
 

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, Tag
 from soupsieve import SelectorSyntaxError
 
 from robust_icl_tui.files.formats.prose import Prose, Style, check_markup

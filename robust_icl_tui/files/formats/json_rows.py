@@ -36,7 +36,7 @@ def read_json(path: Path, text: str) -> Table:
     grid.check_shape(path, 1, 1, cells=2 * (text.count(",") + text.count("{") + text.count("[")))
     columns: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    rows = []
+    rows: list[Row] = []
     line, counted = 1, 0
     try:
         for start, record in _records(path, text):

@@ -26,6 +26,7 @@ _MARKUP_A_PAGE = 400
 _MARGIN = 0.1
 """Of a page's height. Systems stamp a scan's top and bottom with names and dates."""
 _STAMP_LENGTH = 120
+_SAMPLED = 50
 _THIN = 2.5
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
@@ -68,7 +69,9 @@ def read_pdf(content: bytes, prose: Prose) -> None:
                 scans += not _read_page(page, prose)
             prose.end_line(blank=True)
         if scans == len(document) or not prose.has_words:
-            raise InputError("is a scanned PDF, with no text layer. Run it through OCR first")
+            raise InputError(
+                "is a scanned PDF, or has no text that can be read. Run it through OCR first"
+            )
 
 
 def _open(content: bytes) -> Any:
@@ -96,14 +99,19 @@ def _check_streams(content: bytes) -> None:
 
 
 def _read_page(page: Any, prose: Prose) -> bool:
-    """False if it is a scan."""
+    """False if it is a scan, or no better than one."""
     with closing(page.get_textpage()) as layer:
-        if layer.count_chars() > MAX_TEXT_LENGTH:
+        if (length := layer.count_chars()) > MAX_TEXT_LENGTH:
             raise InputError(TOO_LONG)
+        sampled = range(0, length, 1 + length // _SAMPLED)
+        if 2 * sum(raw.FPDFText_HasUnicodeMapError(layer, at) for at in sampled) > len(sampled):
+            prose.unread("a page whose font does not say which letters it draws")
+            return False
         lines = groupby(_glyphs(layer), lambda glyph: "\n" in glyph.text)
         glyphs = [glyph for _, line in lines for glyph in _left_to_right(list(line))]
     pictures, rules = _drawn(page)
     entries, struck = _annotations(page)
+    check_markup((len(entries) * len(glyphs) + len(rules) * len(glyphs) // 50) // 20)
     is_scan = _is_scan(_Box(*page.get_bbox()), pictures, glyphs)
     # OCR lays invisible text over its picture. Anywhere else, such text is hidden.
     for glyph in () if pictures else glyphs:
@@ -182,7 +190,7 @@ def _annotations(page: Any) -> tuple[list[_Glyph], list[_Box]]:
         raw.FPDFAnnot_GetRect(note, rectangle)
         box = _Box(rectangle.left, rectangle.bottom, rectangle.right, rectangle.top)
         if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT:
-            marks = []
+            marks: list[_Box] = []
             while raw.FPDFAnnot_GetAttachmentPoints(note, len(marks), corners):
                 marks.append(_Box(corners.x1, corners.y3, corners.x2, corners.y1))
             struck += marks or [box]

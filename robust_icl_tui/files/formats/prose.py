@@ -91,7 +91,8 @@ class Prose:
     def end_line(self, blank: bool = False) -> None:
         """Go on at the start of a line, unless the text is there already."""
         ending = "".join(self._pieces[-3:]).rstrip(f" {_GAP}")[-2:]
-        self._pieces.append("\n" * (1 + blank - len(ending) + len(ending.rstrip("\n"))))
+        if missing := "\n" * (1 + blank - len(ending) + len(ending.rstrip("\n"))):
+            self._pieces.append(missing)
 
     def unread(self, what: str, style: Style = Style()) -> None:  # noqa: B008
         """Say in the note itself that a part is missing, so that whoever reads it knows."""

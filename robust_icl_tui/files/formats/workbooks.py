@@ -174,7 +174,7 @@ class _XlsxReader(ExcelReader):
                 for _, node in iterparse(source):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
                         text: Any = Text.from_tree(node)  # type: ignore[arg-type]
-                        runs = [(run.t or "", run.rPr) for run in text.r]
+                        runs: Any = [(run.t or "", run.rPr) for run in text.r]
                         self.shared_strings.append(runs or text.content)
                         node.clear()
 

@@ -30,6 +30,7 @@ _MEDIA_TYPES = {  # the plainest first
     "application/pdf": ".pdf",
 }
 _REFERENCE = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/]+)(?:/_history/.*)?")
+_NEAREST = 50
 _SAME_DOCUMENT = 0.9
 """The share of an attachment's words that another format of it has too."""
 
@@ -233,10 +234,10 @@ class _File:
                 read.append((media_type, self._decode(note, whole, media_type)))
             except InputError as error:
                 unread.append((media_type, error))
-        for media_type, error in unread:
+        for media_type, why in unread:
             if not read or media_type in dict(read):  # a part of the note, and not another format
-                raise error
-            self._said[f"Left out an attachment ({str(error).removesuffix('.')})."].append(note.id)
+                raise why
+            self._said[f"Left out an attachment ({str(why).removesuffix('.')})."].append(note.id)
         if not read and note.resource.get("result"):
             self._said["Read only the conclusion of a report, not its results."].append(note.id)
         conclusion = [("", as_cell(note.resource.get("conclusion")))]
@@ -268,8 +269,8 @@ class _File:
             {as_cell(link.get("relation")) for link in objects(bundle.get("link"))}
             for bundle in self._bundles
         ]
-        totals = (as_cell(bundle.get("total")) for bundle in self._bundles)
-        total = max(map(int, filter(str.isdecimal, totals)), default=0)
+        totals = (bundle.get("total") for bundle in self._bundles)
+        total = max(map(_number, totals), default=0)
         # A total may count what else was searched for.
         is_short = total > (notes if any("next" in own for own in links) else len(self.entries))
         lacks_an_end = any(
@@ -297,10 +298,13 @@ def _identifiers(resource: Resource) -> list[tuple[str, str]]:
     ]
 
 
+def _number(value: object) -> int:
+    return int(digits) if (digits := as_cell(value)).isdecimal() and len(digits) < 19 else 0
+
+
 def _version(entry: _Entry) -> tuple[int, str]:
-    number = as_cell(dig(entry.resource, "meta", "versionId"))
-    updated = as_cell(dig(entry.resource, "meta", "lastUpdated"))
-    return int(number) if number.isdecimal() and len(number) < 19 else 0, updated
+    meta = entry.resource.get("meta")
+    return _number(dig(meta, "versionId")), as_cell(dig(meta, "lastUpdated"))
 
 
 def _distinct(parts: Sequence[tuple[str, str]]) -> list[str]:
@@ -330,7 +334,7 @@ def _without_twins(notes: Sequence[_Entry], rows: Sequence[Row]) -> list[Row]:
     kept = []
     for note, row in zip(notes, rows, strict=True):
         earlier = seen[row.cells["subject"], " ".join(row.cells["text"].split())]
-        twin = next((pair for pair in earlier if _are_twins(pair, (note, row))), None)
+        twin = next((pair for pair in earlier[-_NEAREST:] if _are_twins(pair, (note, row))), None)
         if twin and row.cells["text"]:
             earlier.remove(twin)
             twin[1].cells["date"] = twin[1].cells["date"] or row.cells["date"]
@@ -347,9 +351,10 @@ def _are_twins(*pair: tuple[_Entry, Row]) -> bool:
         return False  # which the import counts as a duplicate
     if set(_identifiers(one.resource)) & set(_identifiers(other.resource)):
         return True
+    if one.kind == other.kind or not own.cells["subject"]:
+        return False
     days = [
         set(re.findall(r'"(\d{4}-\d\d-\d\d)', as_cell({**e.resource, "meta": None})))
         for e in (one, other)
     ]
-    is_same_day = not all(days) or bool(days[0] & days[1])
-    return one.kind != other.kind and bool(own.cells["subject"]) and is_same_day
+    return not all(days) or bool(days[0] & days[1])
