@@ -1,7 +1,7 @@
 """The verbs of `Project` behind the app's Review, Notes and Sources screens."""
 
 import copy
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -82,6 +82,12 @@ class BrowsingVerbs(TaskScope):
         from robust_icl_tui.workflow.evidence import evidence
 
         return evidence(self.store, note)
+
+    def stored_evidence(self, notes: Sequence[Note]) -> list["Evidence"]:
+        """Without the terms, which take longer to find."""
+        from robust_icl_tui.workflow.evidence import stored_evidence
+
+        return stored_evidence(self.store, notes)
 
     def point(self, note: Note, span: tuple[int, int] | None) -> None:
         """Say which sentence decides a note, or take that back."""

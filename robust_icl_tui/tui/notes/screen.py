@@ -7,14 +7,13 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Input
 
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.tui.notes.filters import FILTER_KEYS, Filters
 from robust_icl_tui.tui.text import chance, line
-from robust_icl_tui.tui.widgets.answers import name_of, said
+from robust_icl_tui.tui.widgets.answers import deciding_words, name_of, said
 from robust_icl_tui.tui.widgets.entry import ANSWER_KEYS, AnswerBar
 from robust_icl_tui.tui.widgets.frame import KeyBar, TitleBar
 from robust_icl_tui.tui.widgets.judging import JudgingPage
@@ -24,6 +23,7 @@ from robust_icl_tui.tui.widgets.task_choice import TASK_KEY, about_task, choose_
 from robust_icl_tui.tui.widgets.verdicts import Verdict
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.codebook.sheet import Sheet, SheetRow
+from robust_icl_tui.workflow.evidence import Evidence
 from robust_icl_tui.workflow.form import FormRow, with_review_of
 from robust_icl_tui.workflow.lookups import Note, NoteFilter
 from robust_icl_tui.workflow.project import Project
@@ -32,9 +32,9 @@ _COLUMNS = (
     Column("", 1),
     Column("Id", 10),
     Column("Status", 11),
-    Column("Answer", 19),
+    Column("Answer", 14),
     Column("Sure", 4, right=True),
-    Column("Text"),
+    Column("Words"),
 )
 _SIGNS = {
     "pending": ("·", "$muted"),
@@ -54,10 +54,7 @@ class NotesScreen(JudgingPage):
     CSS = """
     NotesScreen Table { height: 1fr; }
     NotesScreen NoteCard { height: 1fr; }
-    NotesScreen.-wide #parts { layout: horizontal; }
-    NotesScreen.-wide Table { width: 3fr; }
-    NotesScreen.-wide NoteCard { width: 2fr; }
-    NotesScreen.-tall Filters, NotesScreen.-tall AnswerBar { margin: 1 0; }
+    NotesScreen.-tall NoteCard > .about { margin-bottom: 0; }
     """
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -89,9 +86,7 @@ class NotesScreen(JudgingPage):
         return self._card.note
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._filters)
-        yield Container(self._table, self._card, id="parts")
-        yield from (self._bar, KeyBar())
+        yield from (self._title, self._filters, self._table, self._card, self._bar, KeyBar())
 
     def on_mount(self) -> None:
         self.on_filters_changed()
@@ -215,10 +210,13 @@ class NotesScreen(JudgingPage):
 
     def _rows(self, wanted: range) -> list[Row]:
         ids = self._ids[wanted.start : wanted.stop]
-        notes = {note.id: note for note in self._project.notes(ids)}
-        return [self._row(notes[id]) if id in notes else ("", "", "erased") for id in ids]
+        notes = self._project.notes(ids)
+        pairs = zip(notes, self._project.stored_evidence(notes), strict=True)
+        rows = {note.id: self._row(note, found) for note, found in pairs}
+        return [rows.get(id, ("", "", "erased")) for id in ids]
 
-    def _row(self, note: Note) -> Row:
+    def _row(self, note: Note, found: Evidence) -> Row:
+        room = self._table.size.width - sum(one.width + Table.GAP for one in _COLUMNS) - 1
         row, (sign, colour) = FormRow(self._filters.named, note), _SIGNS[note.status]
         judged = note.status in ("reviewed", "not applicable")
         status = "not asked" if note.status == "not applicable" else note.status
@@ -228,7 +226,8 @@ class NotesScreen(JudgingPage):
             "  in audit" if note.hidden else Content(f"{sign} {status}").stylize(colour),
             line(said(row, row.shown)) if row.shown and row.applies else "–",
             "" if judged or row.confidence is None else chance(row.confidence),
-            line(note.text.body[:400], style="$muted"),
+            deciding_words(note.text.body, found, max(room, 1))
+            or line(note.text.body[:400], style="$muted"),
         )
 
 

@@ -32,10 +32,11 @@ _COLUMNS = (
 
 
 class WhyScreen(Page[None]):
-    HELP = """The model reads the note several times, each time after other examples. Each such
-    prompt casts a vote, and together they are the committee. The other voters do without the model:
-    they are fitted to the labelled texts, by their sentences, their words or their embeddings
-    (likeness in meaning). Each is weighed by its record on texts that it was not fitted to."""
+    HELP = """Several voters answer each question, and each is weighed by its record on notes that
+    it was not fitted to. Most need no language model: they go by where the note names an answer
+    (mentions), by the words near the question's terms, by its sentences or words, or by its
+    embedding (likeness in meaning to other notes). Where they are unsure, the model reads the note
+    several times, each time after other examples. Those prompts' votes are the committee."""
     CSS = """
     WhyScreen #summary { padding: 0 1; }
     WhyScreen.-tall #summary { margin: 1 0; }
@@ -67,8 +68,8 @@ class WhyScreen(Page[None]):
 
     def on_mount(self) -> None:
         self._table.border_title = "The committee's votes"
-        self._table.show(len(self._votes), empty="The model has not voted on this note.")
-        self._examples.display = bool(self._votes)
+        self._table.show(len(self._votes))
+        self._table.display = self._examples.display = bool(self._votes)
         self.on_table_moved()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -112,6 +113,8 @@ class WhyScreen(Page[None]):
                     f"{weighing.committee_right:.0%}, and the other voters on "
                     f"{weighing.voter_right:.0%}."
                 )
+        elif not self._votes:
+            words += " The language model has not read this note."
         firsts = [*map(Answer, note.voter_labels.values()), *(one.answer for one in self._votes)]
         if firsts and note.suggested not in firsts and not note.candidates:
             words += (

@@ -94,6 +94,7 @@ class Table(LazyLines, can_focus=True):
             self.post_message(self.Clicked(index))
 
     def on_resize(self) -> None:
+        self._rows = {}  # a cell may have been cut to the old width
         self._describe()
 
     def render_line(self, y: int) -> Strip:
