@@ -15,7 +15,6 @@ from robust_icl_tui.method.voters.tokens import folded
 from robust_icl_tui.prediction.positive_labels import question_words, sought_labels
 from robust_icl_tui.prediction.project_corpus import project_corpus
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.codebook.scope import TaskScope
 
 _LEAST_TRUST = 0.7
 _READ_AT_ONCE, _HINT = 200, 4
@@ -30,16 +29,6 @@ class ProposedTerm(NamedTuple):
     """How many notes state it."""
     learned: bool
     """From labelled texts. Otherwise it is the question's."""
-
-
-class TermVerbs(TaskScope):
-    def propose_terms(self) -> list[ProposedTerm]:
-        """Terms that the question and the labelled texts suggest, and that the task lacks."""
-        return propose_terms(self.store)
-
-    def missing_terms(self) -> list[str]:
-        """A sentence for each task that has terms which no note holds."""
-        return missing_terms(self.store)
 
 
 def missing_terms(store: Store) -> list[str]:

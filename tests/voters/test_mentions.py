@@ -67,6 +67,15 @@ FORMS = {
             "Involved margin.": ("no", "Involved margin"),
         },
     ),
+    "denied counts": (
+        NODES,
+        {
+            "Negative for metastasis in one lymph node.": (
+                "N0",
+                "Negative for metastasis in one lymph node",
+            )
+        },
+    ),
     "counts": (
         NODES,
         {"Lymph nodes: 0/12.": ("N0", "Lymph nodes: 0/12"), "2 of 14 nodes, pN1a.": ("N1", "pN1a")},

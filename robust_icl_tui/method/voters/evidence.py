@@ -22,7 +22,7 @@ _REASONS = {
     Context.DENIED: "denied",
     Context.UNANSWERED: "left unanswered",
 }
-_BEFORE, _AFTER, _TO_A_CUE = 2, 3, 12
+_BEFORE, _AFTER, _TO_A_CUE = 2, 3, 40
 """Tokens."""
 _PAUSES = frozenset((",", ";", "(", ")", "but", "and", "with"))
 _PLAIN = "a|an|the|of|or|for|by|in|to|at|is|are|was|were|there|as|on|from"
@@ -57,6 +57,7 @@ def quote(corpus: Corpus, question: Question, witness: list[int], *, widen: bool
     low, high = start - first, end - first
     if context != Context.STATED:
         before, after = corpus.contexts.to_cues(start, end, Context(context), _TO_A_CUE)
+        widen = True  # to the rest of its cue
         low, high = max(low - before, 0), min(high + after, len(words))
     lowest, highest = max(low - _BEFORE * widen, 0), min(high + _AFTER * widen, len(words))
     stops = _PAUSES | {TICKED, UNTICKED}

@@ -59,6 +59,7 @@ _KNOWN = re.compile(
     re.IGNORECASE,
 )
 _ANY = re.compile(r"[A-Z][\w/&()' -]{0,40}:(?!\d)")
+_ENDS_HEADING, _LONGEST_HEADING = re.compile(r"[:\n-]"), 50
 _LONGEST = {Section.INDICATION: 4, Section.ALLERGIES: 1, Section.DENIALS: 1, Section.STOPPED: 1}
 """Sentences, in a section that starts on its heading's line. Items of a list are not counted."""
 _USUALLY_LONGEST = 6
@@ -68,7 +69,8 @@ def sections(text: str, spans: Sequence[Span]) -> list[Section]:
     """A section that discounts its words ends at the first sign that it may have."""
     found, current, left, is_inline, last = [], Section.BODY, 0, False, 0
     for start, end in spans:
-        if heading := _KNOWN.match(text, start, end):
+        may_head = end - start < _LONGEST_HEADING or _ENDS_HEADING.search(text, start, end)
+        if may_head and (heading := _KNOWN.match(text, start, end)):
             current = Section[heading.lastgroup or ""]
             rest = text[heading.end() : end].lstrip(" \t\r")
             is_inline = bool(rest) and not rest.startswith("\n")

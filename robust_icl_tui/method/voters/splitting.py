@@ -11,40 +11,34 @@ keeps a form's answer with its question, or knows that OCR may put a full stop a
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 Span = tuple[int, int]
 
 LONGEST = 600
-"""Characters. The embedder reads about twice as many at once."""
+"""Characters."""
 _NARROWEST_WRAP, _WIDEST_WRAP = 40, 135
 
 _BREAK = re.compile(
-    r"[.!?]+[\"')\]”’]*(?:\s+|(?<=[a-z]{3}\.)(?=[A-Z][a-z])"
-    r"|(?<=[A-Z]{3}\.)(?=[A-Z]{2}))|[。！？]\s*|\n\s*"
+    r"[.!?。！？\n](?:(?<=[。！？\n])\s*|[.!?]*[\"')\]”’]*"
+    r"(?:\s+|(?<=[a-z]{3}\.)(?=[A-Z][a-z])|(?<=[A-Z]{3}\.)(?=[A-Z]{2})))"
 )
 ITEM = re.compile(r"[-*•·–>]+\s|[•·#]|-(?=[^\W\d])|\(?(?:\d{1,2}|[a-z])[.)]\s|\[[ xX]?\]|[☐□☒☑]")
 _HEADING = re.compile(r"[A-Z][\w/&()' -]{0,40}:(?!\d)")
 _FIRST_ITEM = re.compile(r":\s*1$")
 _LETTER = re.compile(r"[^\W\d_]{2}|[^\x00-\u2e7f]")
-_NEVER_LAST = re.compile(
-    r"(?<![\w.])(?:Dr|DR|Drs|Mr|Mrs|Ms|Prof|St|Fig|(?i:vs|approx|e\.g|i\.e|cf|incl|esp))$"
-)
+_LAST_WORD = re.compile(r"[\w.]*")
+_TITLES = frozenset(("Dr", "DR", "Drs", "Mr", "Mrs", "Ms", "Prof", "St", "Fig"))
+_NEVER_LAST = frozenset(("vs", "approx", "e.g", "i.e", "cf", "incl", "esp"))
 _SELDOM_LAST = re.compile(
-    r"(?<![\w.])(?:[a-z]|(?:[a-z]\.)+[a-z]|no|nos|pt|pts|hx|dx|tx|rx|sx|fx|mg|mcg|ml|cm|mm|tabs?|"
+    r"[a-z]|(?:[a-z]\.)+[a-z]|no|nos|pt|pts|hx|dx|tx|rx|sx|fx|mg|mcg|ml|cm|mm|tabs?|"
     r"caps?|hrs?|min|wks?|mos?|yrs?|yo|al|etc|lt|rt|bilat|abd|neg|pos|susp|prev|poss|prob|sp|spp|"
-    r"jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$",
-    re.IGNORECASE,
+    r"jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
 )
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:an?|the|of|or|nor|and|no|not|for|to|in|with|without|is|are|was|were|any|denies))$",
     re.IGNORECASE,
 )
-_CANNOT_END = re.compile(
-    r"(?:,|\b(?:the|of|or|nor|and|an|(?<![:?-] )(?<!:)no|not|without|with|is|are|denies|any|"
-    r"poorly|moderately))$",
-    re.IGNORECASE,
-)
+_CANNOT_END = re.compile(r"the|of|n?or|and?|not?|with(?:out)?|is|are|denies|any|poorly|moderately")
 _CANNOT_START = re.compile(r"(?:OF|OR|AND|FOR|BY|IS|ARE|IDENTIFIED|SEEN|INVOLVED)\b")
 _STOP_AT_WRAP = re.compile(r"\.(?:(?<=,\.)|(?<= the\.)|(?<= of\.)|(?<= and\.)|(?<= with\.)) ")
 _ANSWER = re.compile(
@@ -67,11 +61,16 @@ def split_sentences(text: str) -> list[Span]:
     longest_line = max(
         (n for line in text.split("\n") if (n := len(line)) <= _WIDEST_WRAP), default=0
     )
-    cuts, is_scanned = [0], bool(_STOP_AT_WRAP.search(text))
+    spans, start, is_scanned = [], len(text) - len(text.lstrip()), bool(_STOP_AT_WRAP.search(text))
     for found in _BREAK.finditer(text):
-        if _ends_sentence(text, cuts[-1], found, longest_line, is_scanned):
-            cuts.append(found.end())
-    spans = [span for start, end in pairwise([*cuts, len(text)]) for span in _cut(text, start, end)]
+        if _ends_sentence(text, start, found, longest_line, is_scanned):
+            end = found.end()
+            if end - start <= LONGEST:
+                spans.append((start, start + len(text[start:end].rstrip())))
+            else:
+                spans += _cut(text, start, end)
+            start = end
+    spans += _cut(text, start, len(text))
     return spans or [(0, 0)]
 
 
@@ -88,17 +87,21 @@ def _ends_sentence(text: str, start: int, found: re.Match[str], width: int, scan
     if text[at] != "." or found[0].count("\n") > 1:
         return True
     before, following = text[max(at - 12, 0) : at], text[after : after + 1]
-    if _NEVER_LAST.search(before) or _FIRST_ITEM.search(before):
-        return False
     if scanned and (following.islower() or _CANNOT_START.match(text, after)):
+        return False
+    word = before[len(before) - _LAST_WORD.match(before[::-1]).end() :]  # type: ignore[union-attr]
+    lower = word.lower()
+    if word in _TITLES or lower in _NEVER_LAST or (word == "1" and _FIRST_ITEM.search(before)):
         return False
     if following == "-" and _SPECIMEN.search(before):
         return False  # a specimen's name heads its diagnosis
-    if _CANNOT_END.search(before[-11:]) and not text[after : after + 2].istitle():
-        return False
+    if before.endswith(",") or _CANNOT_END.fullmatch(lower):
+        is_answer = lower == "no" and before[:-2].rstrip().endswith((":", "?", "-"))
+        if not (is_answer or text[after : after + 2].istitle()):
+            return False
     if following.isupper() or ("\n" in found[0] and ITEM.match(text, after)):
         return True
-    return not _SELDOM_LAST.search(before)
+    return not _SELDOM_LAST.fullmatch(lower)
 
 
 def _line_ends_sentence(text: str, start: int, found: re.Match[str], width: int) -> bool:

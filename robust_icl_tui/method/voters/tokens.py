@@ -17,13 +17,15 @@ TICKED, UNTICKED, MINUS, DASH, MINUS_BEFORE, MINUS_AFTER = "☒", "☐", "⊖", 
 """Tokens that stand for several spellings. A hyphen that touches a word need not be a minus."""
 
 TOKEN = re.compile(
-    r"[^\W_\u2e80-\ud7ff]+(?:\.(?<=\d\.)\d+)?"
+    r"(?:[a-zA-Z]++[^\W_\u2e80-\ud7ff]*+|[^\W_\u2e80-\ud7ff]++)(?:\.(?<=\d\.)\d+)?"
     r"|[,;:?=|)☐□☒☑■✓✔✗✘∅⊕⊖\u2e80-\ud7ff]"
     r"|\((?: ?[-–−+xX]? ?\))?|\[ ?[-xX+✓✔_]? ?\]|\+(?:ve\b)?|/(?= ?\d)"
     r"|[-–−—](?:ve\b|\s|$|(?=[,;.)/])|(?<![\w-].)(?=[^\W\d]))"
     r"|\t(?<=\w\t)(?=\s*\w)|\s[-–−—](?:-*\s|ve\b|(?=[^\W\d]))"
 )
 """A word, a number, a sign, or one character of a script without spaces."""
+_SCAN = re.compile(rf"(?: (?=\w))?({TOKEN.pattern})")
+"""The same, faster for not trying each kind of token at each space."""
 
 _SIGNS = {
     **dict.fromkeys(("[x]", "(x)", "☑", "■", "✓", "✔", "[✓]", "[✔]"), TICKED),
@@ -53,7 +55,7 @@ def folded(token: str) -> str:
         if not word.isascii() and word < "\u0250":
             parts = unicodedata.normalize("NFKD", word)
             word = "".join(part for part in parts if not unicodedata.combining(part))
-        return _BRITISH.sub("", word)
+        return _BRITISH.sub("", word) if "oe" in word or "ae" in word or "our" in word else word
     sign = "".join(word.split()).translate(_DASHES)
     if not sign.strip("-") and len(word) > 1:
         before, after = word[0].isspace(), word[-1].isspace()
@@ -77,7 +79,7 @@ class Tokens:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         written, ends = array("i"), [0]
         for sentence in sentences:
-            written.extend(map(numbers.__getitem__, TOKEN.findall(sentence)))
+            written.extend(map(numbers.__getitem__, _SCAN.findall(sentence)))
             ends.append(len(written))
         self.numbers = {"": 0}
         """The empty word stands beyond a sentence's ends."""
