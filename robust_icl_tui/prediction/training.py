@@ -33,7 +33,7 @@ _GROWTH, _FEWEST_TO_TELL = 1.25, 20
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     """One state of a task."""
 
     revision: int
@@ -49,7 +49,7 @@ class Material:
     """Both are None with own choices."""
 
 
-def gather(scoring: Scoring, seed: int, *, embed: bool) -> Material:
+def gather(scoring: Scoring, seed: int, *, embed: bool) -> TrainingData:
     """Without `embed`, embeddings are used only if none is missing."""
     store = scoring.store
     with store.read():
@@ -61,28 +61,28 @@ def gather(scoring: Scoring, seed: int, *, embed: bool) -> Material:
         texts = project_corpus(store) if task.answer_type.classes else None
     examples = examples.where(examples.usable)
     observed = _observations(task, source_ids, examples, lessons)
-    material = Material(revision, task, source_ids, examples, lessons, pointers, observed)
+    data = TrainingData(revision, task, source_ids, examples, lessons, pointers, observed)
     if texts:
         features = features_of(scoring, texts, task, notes)
-        material = replace(material, texts=texts, features=features)
-        if _gains_from_embeddings(scoring, material) and (
+        data = replace(data, texts=texts, features=features)
+        if _gains_from_embeddings(scoring, data) and (
             embed or not count_unembedded(scoring, texts)
         ):
-            return replace(material, features=with_embeddings(scoring, texts, features))
-        return material
+            return replace(data, features=with_embeddings(scoring, texts, features))
+        return data
     own = store.texts.get(examples.text_ids)
     counts = np.array([len(own[id].choices) for id in examples.text_ids], int)
     observed = replace(observed, n_labels=len(task.answer_type.symbols), n_choices=counts)
-    return replace(material, observed=observed)
+    return replace(data, observed=observed)
 
 
-def _gains_from_embeddings(scoring: Scoring, material: Material) -> bool:
+def _gains_from_embeddings(scoring: Scoring, data: TrainingData) -> bool:
     """Whether the whole text decides, and not a few words of it, by a fit without embeddings.
 
     That is asked again whenever the labelled texts have grown by a quarter, until it is so.
     """
-    state, features = scoring.store.task_state, material.features
-    size = len(material.examples) + len(material.lessons)
+    state, features = scoring.store.task_state, data.features
+    size = len(data.examples) + len(data.lessons)
     tried, gains = state.get(EMBEDS, (0, False))
     if gains or not size or tried <= size < _GROWTH * tried:
         return bool(gains)
@@ -92,20 +92,20 @@ def _gains_from_embeddings(scoring: Scoring, material: Material) -> bool:
     if not (is_cued or is_asked):
         gains = True
     elif size >= _FEWEST_TO_TELL:
-        fit = judge_sources(material) if len(material.examples) else None
-        gains = teach(material, fit).ensemble.needs_whole_texts()
+        fit = judge_sources(data) if len(data.examples) else None
+        gains = teach(data, fit).ensemble.needs_whole_texts()
     state.set(EMBEDS, (size, gains))
     return bool(gains)
 
 
-def judge_sources(material: Material) -> TrustFit:
-    texts, features = material.texts, material.features
+def judge_sources(data: TrainingData) -> TrustFit:
+    texts, features = data.texts, data.features
     if texts is None or features is None:
-        return fit_trust(material.observed)
-    examples, reviews = (texts.rows(own.text_ids) for own in (material.examples, material.lessons))
+        return fit_trust(data.observed)
+    examples, reviews = (texts.rows(own.text_ids) for own in (data.examples, data.lessons))
     rows = np.concatenate([examples, reviews, features.sample])
     vectors = (features.embeddings or features.corpus.sketch)(rows)
-    observed, cuts = material.observed, np.cumsum([len(examples), len(reviews)])
+    observed, cuts = data.observed, np.cumsum([len(examples), len(reviews)])
     if (mentions := features.mentions) and (mentions.is_cued or len(mentions.found.subject)):
         # What a few words decide hardly shows in a whole text. Mentions owe nothing to any source.
         expected = mentions.expected(rows).astype(np.float32)
@@ -118,11 +118,11 @@ def judge_sources(material: Material) -> TrustFit:
     )
 
 
-def teach(material: Material, fit: TrustFit | None) -> FittedVoters:
+def teach(data: TrainingData, fit: TrustFit | None) -> FittedVoters:
     """`fit` may be None where there are no examples."""
-    texts, features, observed = material.texts, material.features, material.observed
+    texts, features, observed = data.texts, data.features, data.observed
     assert texts and features
-    examples, lessons = material.examples, material.lessons
+    examples, lessons = data.examples, data.lessons
     beliefs: Floats = fit.responsibilities if fit else np.zeros((0, observed.n_labels))
     labelled = merge(
         Labelled.of_examples(
@@ -134,24 +134,24 @@ def teach(material: Material, fit: TrustFit | None) -> FittedVoters:
         ),
         Labelled.of_reviews(texts.rows(lessons.text_ids), lessons.labels, observed.n_labels),
     )
-    labelled = replace(labelled, pointed=_pointed(material, texts))
+    labelled = replace(labelled, pointed=_pointed(data, texts))
     counts = labelled.weights @ labelled.targets
     if observed.n_labels == 2 and not features.cues and counts.min() > 0:
         unasked = SentenceFeatures.of(features.corpus, np.zeros(0))
         features = replace(features, cues={int(counts.argmin()): unasked})
-    return FittedVoters(texts, weighed(material, fit_voters(features, labelled)))
+    return FittedVoters(texts, stacked(data, fit_voters(features, labelled)))
 
 
-def weighed(material: Material, voters: Voters) -> Ensemble:
-    observed = material.observed
-    shifts = len(material.examples) or observed.stated_mix is not None
+def stacked(data: TrainingData, voters: Voters) -> Ensemble:
+    observed = data.observed
+    shifts = len(data.examples) or observed.stated_mix is not None
     return fit_ensemble(voters, partial(estimate_mix, observed) if shifts else None)
 
 
-def _pointed(material: Material, texts: ProjectCorpus) -> dict[int, int]:
-    corpus, lessons, found = texts.corpus, material.lessons, {}
+def _pointed(data: TrainingData, texts: ProjectCorpus) -> dict[int, int]:
+    corpus, lessons, found = texts.corpus, data.lessons, {}
     rows = dict(zip(lessons.note_ids.tolist(), texts.rows(lessons.text_ids).tolist(), strict=True))
-    for note_id, (start, end) in material.pointers.items():
+    for note_id, (start, end) in data.pointers.items():
         places = corpus.places_of(np.array([rows[note_id]]))
         overlaps = np.diff(np.clip(corpus.spans[places], start, end))
         found[rows[note_id]] = int(corpus.places[places[overlaps.argmax()]])

@@ -9,8 +9,7 @@ import numpy as np
 from robust_icl_tui.method.arrays import Bools, Ints
 from robust_icl_tui.method.voters.context import Context
 from robust_icl_tui.method.voters.corpus import Corpus
-from robust_icl_tui.method.voters.proposals import telling_words
-from robust_icl_tui.method.voters.terms import alternatives, find_terms, root
+from robust_icl_tui.method.voters.terms import alternatives, find_terms, root, telling_words
 from robust_icl_tui.method.voters.tokens import folded
 from robust_icl_tui.prediction.positive_labels import question_words, sought_labels
 from robust_icl_tui.prediction.project_corpus import project_corpus

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,9 @@ import numpy as np
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
 from robust_icl_tui.bench.harness import add_notes, throwaway_project
 from robust_icl_tui.bench.product import findings_cases as cases
-from robust_icl_tui.bench.product.findings_ablation import ablate
+from robust_icl_tui.method.voters.fitting import fit_voters
+from robust_icl_tui.method.voters.sentences import SentenceFeatures
+from robust_icl_tui.prediction.training import gather, judge_sources, teach, stacked
 from robust_icl_tui.bench.product.findings_baselines import WordSvm, keyword_rule
 from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.inference.interface import Engine
@@ -127,7 +129,8 @@ def marked_sentences(asked: Question) -> Score:
             key = np.zeros(len(note.text.body), bool)
             for start, end, finding in asked.data.evidence[case.rows[note.id - 1]]:
                 key[start:end] |= finding == asked.finding
-            hits.append(key[slice(*evidence(study.store, note).sentences[0])].mean() > 0.5)
+            marked = evidence(study.store, note).sentences
+            hits.append(bool(marked) and key[slice(*marked[0])].mean() > 0.5)
             chance.append(key.mean())
     return Score({APP: float(np.mean(hits)), "chance": float(np.mean(chance))} if hits else {})
 
@@ -153,6 +156,28 @@ def _scored(asked: Question, case: cases.Case, study: _Study, first: int) -> Sco
             "no": (int(no.sum()), int((no & truth).sum())),
         },
     )
+
+
+def ablate(scoring: Scoring, seed: int) -> dict[str, Bools]:
+    """What the notes would be given with a part of the method left out, from the same labels."""
+    data = gather(scoring, seed, embed=True)
+    fitted = teach(data, judge_sources(data) if len(data.examples) else None)
+    voters = fitted.ensemble.voters
+    features, labelled = voters.features, voters.labelled
+    uncued = {YES: SentenceFeatures.of(features.corpus, np.zeros(0))}
+    closer = replace(voters, words=None, embeddings=None)
+    variants = {
+        "words alone": replace(voters, sentences={}, mentions=None, nearby=None, embeddings=None),
+        "no sentences": replace(voters, sentences={}),
+        "sentences alone": replace(closer, mentions=None, nearby=None),
+        "mentions alone": replace(closer, sentences={}, nearby=None),
+        "no question or terms": fit_voters(replace(features, cues=uncued, mentions=None), labelled),
+    }
+    notes = scoring.store.texts.of_notes()[1]
+    return {
+        name: replace(fitted, ensemble=stacked(data, own)).probabilities(notes)[:, YES] > 0.5
+        for name, own in variants.items()
+    }
 
 
 def f1(said: Bools, truth: Bools) -> float:

@@ -11,30 +11,17 @@ from numpy.typing import NDArray
 
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
 from robust_icl_tui.bench.harness import throwaway_project
+from robust_icl_tui.bench.product.robust import embedder_only
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.engine import LocalEngine
 from robust_icl_tui.inference.interface import Hardware, ModelInfo
 from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.prediction.suggesting import embed_more, refresh
+from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import reviewing
 
-WORDS, REVIEWS, WIDTH = 1000, 300, 384
-
-
-class _RandomEmbedder(LocalEngine):
-    """Real vectors would take an hour to make, and the same room and time to use."""
-
-    def __init__(self) -> None:
-        super().__init__(Path(), "none", "random", Path, Hardware())
-        self._rng = np.random.default_rng(0)
-
-    def load(self) -> ModelInfo:
-        return ModelInfo("none", "no device", 1)
-
-    def embed(self, texts: Sequence[str]) -> tuple[NDArray[np.float32], list[int]]:
-        return self._rng.standard_normal((len(texts), WIDTH), np.float32), [1] * len(texts)
+WORDS, REVIEWS = 1000, 300
 
 
 def long_notes(data: Findings, finding: str, count: int) -> list[Text]:
@@ -56,15 +43,13 @@ def measure(data: Findings, finding: str, count: int) -> dict[str, float]:
     task, notes = data.task(finding, terms=True), long_notes(data, finding, count)
     memory = psutil.Process().memory_info
     with (
-        closing(_RandomEmbedder()) as engine,
+        closing(embedder_only(None)) as engine,
         throwaway_project(engine, task, [], notes) as project,
     ):
         store, scoring = project.store, Scoring(project.store, engine, quiet)
         disk, resident = _megabytes(store), memory().rss
         first = _seconds(lambda: refresh(scoring, embed=False))
         held = memory().rss
-        while embed_more(scoring, 50_000):
-            pass
         with store.write():
             for note in store.notes.get(range(1, min(REVIEWS, count // 2) + 1)):
                 reviewing.review(store, note, YES if note.id % 5 == 1 else NO)

@@ -12,7 +12,7 @@ from robust_icl_tui.method.trust.label_mix import estimate_mix, mix_from_reviews
 from robust_icl_tui.method.trust.observations import Observations, distinct_items
 from robust_icl_tui.method.trust.referee import Referee, judge
 from robust_icl_tui.method.trust.restarts import evaluate, run_restarts
-from robust_icl_tui.method.voters.interface import Voter
+from robust_icl_tui.method.voters.ridge import RidgeVoter
 
 LEAST_GAIN = 8.0
 """In nats. A fit that gains less over the label mix does not judge the sources at all."""
@@ -35,7 +35,7 @@ class TrustFit:
     """(K,) The label mix of the notes."""
     free_rows: Bools
     """(S, K) The true labels that a source treats unlike the others."""
-    voter: Voter[Floats] | None = None
+    voter: RidgeVoter | None = None
     review_held_out: Floats | None = None
     example_held_out: Floats | None = None
     """The voter's leave-one-out probabilities. Like the voter, both assume the notes' mix."""

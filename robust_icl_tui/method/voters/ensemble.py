@@ -26,7 +26,7 @@ from robust_icl_tui.method.voters.fitting import (
 )
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
-from robust_icl_tui.method.voters.weighing import Expected, HeldOutScores, Weighing, weigh
+from robust_icl_tui.method.voters.score_stacker import Priors, HeldOutScores, ScoreStacker, fit_score_stacker
 
 SENTENCE_PRIOR, SENTENCE_BESIDE_MENTIONS = (3.5, 1.5), (2.0, 1.5)
 MENTION_PRIOR, MENTION_BESIDE_SENTENCES = (0.9, 0.3), (0.5, 0.3)
@@ -48,7 +48,7 @@ _LEAST_GAIN, _GAIN_A_TEXT = 4.0, 0.03
 class Ensemble:
     voters: Voters
     record: HeldOutScores
-    weighing: Weighing
+    stacker: ScoreStacker
     mix: Floats
     """The label mix that it finds in the notes."""
 
@@ -57,7 +57,7 @@ class Ensemble:
 
         The lean fades as a note grows sure, so a sure answer is as right as it says.
         """
-        chances, mentions = self.weighing.probabilities(scores), self.voters.features.mentions
+        chances, mentions = self.stacker.probabilities(scores), self.voters.features.mentions
         finding = mentions.question.finding if mentions else None
         if finding is None or not mentions or not mentions.question.subject:
             return chances
@@ -90,19 +90,19 @@ class Ensemble:
         size = len(closer.names)
         means, deviations = np.array(_priors(closer)).reshape(-1, 2).T
         zeros, record = np.zeros(len(voters.boost)), replace(record, scores=record.scores[:size])
-        weighing = weigh(record, Expected(means, deviations, zeros, zeros, SHIFT_DEVIATION))
-        gain, without = self.gain(), Ensemble(closer, record, weighing, self.mix).gain()
+        stacker = fit_score_stacker(record, Priors(means, deviations, zeros, zeros, SHIFT_DEVIATION))
+        gain, without = self.gain(), Ensemble(closer, record, stacker, self.mix).gain()
         return gain - without > max(_LEAST_GAIN, _LEAST_SHARE_OF_GAIN * gain)
 
     def gain(self) -> float:
         """How much better the held-out scores predict the labels than their mix does, in nats."""
-        likelihood, chances = self.record.likelihood, self.weighing.chances(self.record)
+        likelihood, chances = self.record.likelihood, self.stacker.chances(self.record)
         usual = normalized(chances.sum(axis=0) + 0.1)
         return float(log(row_sums(chances * likelihood) / weighted_sums(likelihood, usual)).sum())
 
     def shares(self) -> dict[str, float]:
         """How much of the answer each voter carries."""
-        scores, sway = self.record.scores, self.weighing.weights
+        scores, sway = self.record.scores, self.stacker.weights
         if scores.shape[1] > 1:
             sway = sway * (scores - scores.mean(axis=2, keepdims=True)).std(axis=1).mean(axis=1)
         return dict(zip(self.voters.names, normalized(sway).tolist(), strict=True))
@@ -124,19 +124,19 @@ def fit_ensemble(voters: Voters, mix_of: Callable[[Floats, Floats], Floats] | No
     notes = voters.opinions(sample).scores if len(sample) else record.scores
     anchored = _anchored(voters, record, notes)
     means, deviations = np.array(_priors(voters)).reshape(-1, 2).T
-    expected = Expected(means, deviations, np.zeros(n_labels), np.zeros(n_labels), 1e-3)
-    weighing = weigh(anchored, expected)
+    priors = Priors(means, deviations, np.zeros(n_labels), np.zeros(n_labels), 1e-3)
+    stacker = fit_score_stacker(anchored, priors)
     if mix_of and notes.shape[1]:
-        chances = softmax(weighing.logits(notes), axis=1)
-        own = weighing.chances(record)[~labelled.reviewed]
+        chances = softmax(stacker.logits(notes), axis=1)
+        own = stacker.chances(record)[~labelled.reviewed]
         before = normalized((own if len(own) else chances).sum(axis=0) + 0.1)
         shift = log(mix_of(before, chances) / before)
-        expected = replace(expected, shift=shift, shift_deviation=SHIFT_DEVIATION)
-        weighing = weigh(anchored, expected)
-    mix = normalized(weighing.probabilities(notes).sum(axis=0) + 0.1)
+        priors = replace(priors, shift=shift, shift_deviation=SHIFT_DEVIATION)
+        stacker = fit_score_stacker(anchored, priors)
+    mix = normalized(stacker.probabilities(notes).sum(axis=0) + 0.1)
     if n_labels > 2 and len(sample) and (labelled.weights < _NOISY).any():
-        voters = _self_trained(voters, weighing.chances(record))
-    return Ensemble(voters, record, weighing, mix)
+        voters = _self_trained(voters, stacker.chances(record))
+    return Ensemble(voters, record, stacker, mix)
 
 
 def _priors(voters: Voters) -> list[tuple[float, float]]:

@@ -1,4 +1,4 @@
-"""Weighing the fitted voters, and finding the threshold, by their held-out scores.
+"""Stacking the fitted voters, and finding the threshold, by their held-out scores.
 
 The logits are the sum of weight * score, plus a bias for each label. This models a label given a
 text's scores, so it holds for reviews that were picked by those scores, where a count of the
@@ -30,7 +30,7 @@ class HeldOutScores:
 
 
 @dataclass(frozen=True)
-class Expected:
+class Priors:
     """Normal priors. No weight is negative."""
 
     weights: Floats
@@ -43,7 +43,7 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Weighing:
+class ScoreStacker:
     weights: Floats
     example_bias: Floats
     bias: Floats
@@ -70,13 +70,13 @@ class Weighing:
         return softmax(logits / np.sqrt(1 + np.pi / 8 * variance)[:, None], axis=1)
 
 
-def weigh(record: HeldOutScores, expected: Expected) -> Weighing:
+def fit_score_stacker(record: HeldOutScores, priors: Priors) -> ScoreStacker:
     size, _, n_labels = record.scores.shape
     scores, reviewed = record.scores.astype(np.float64), record.reviewed
     likelihood = record.likelihood / record.likelihood.max(axis=1, keepdims=True) + SLIP
-    mean = np.concatenate([expected.weights, expected.bias, expected.shift])
-    deviations = np.repeat([BIAS_DEVIATION, expected.shift_deviation], n_labels)
-    deviations = np.concatenate([expected.deviations, deviations])
+    mean = np.concatenate([priors.weights, priors.bias, priors.shift])
+    deviations = np.repeat([BIAS_DEVIATION, priors.shift_deviation], n_labels)
+    deviations = np.concatenate([priors.deviations, deviations])
 
     def chances(values: Floats) -> Floats:
         weights, bias, shift = np.split(values, [size, size + n_labels])
@@ -99,7 +99,7 @@ def weigh(record: HeldOutScores, expected: Expected) -> Weighing:
     precision = _information(record, chances(mode)) + np.diag(deviations**-2.0)
     to_notes = np.eye(size + n_labels, len(mode))
     to_notes[size:, size + n_labels :] = np.eye(n_labels)
-    return Weighing(weights, bias, bias + shift, to_notes @ np.linalg.solve(precision, to_notes.T))
+    return ScoreStacker(weights, bias, bias + shift, to_notes @ np.linalg.solve(precision, to_notes.T))
 
 
 def _information(record: HeldOutScores, chances: Floats) -> Floats:
