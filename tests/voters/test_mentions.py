@@ -70,9 +70,9 @@ FORMS = {
     "denied counts": (
         NODES,
         {
-            "Negative for metastasis in one lymph node.": (
+            "Negative for metastasis in one node.": (
                 "N0",
-                "Negative for metastasis in one lymph node",
+                "Negative for metastasis in one node",
             )
         },
     ),

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from robust_icl_tui.method.voters import svm
 from robust_icl_tui.method.voters.corpus import Corpus
 from robust_icl_tui.method.voters.ridge import fit_words
+from robust_icl_tui.method.voters.score_stacker import HeldOutScores, Priors, fit_score_stacker
 from robust_icl_tui.method.voters.splitting import LONGEST, split_sentences
-from robust_icl_tui.method.voters.score_stacker import Priors, HeldOutScores, fit_score_stacker
 
 WRAPPED = (
     "The lungs are well expanded and there is no evidence of\n"
@@ -75,7 +75,9 @@ def test_reviews_picked_for_being_likely_still_give_the_notes_prevalence():
     truth = rng.random(6000) < 1 / (1 + np.exp(-4 * scores[0, :, 0]))
     picked = np.argsort(-scores[0, :, 0])[:600]
     record = HeldOutScores(scores[:, picked], np.eye(2)[1 - truth[picked]], np.ones(600, bool))
-    stacker = fit_score_stacker(record, Priors(np.ones(2), np.full(2, 2.0), np.zeros(2), np.zeros(2), 0.1))
+    stacker = fit_score_stacker(
+        record, Priors(np.ones(2), np.full(2, 2.0), np.zeros(2), np.zeros(2), 0.1)
+    )
     assert truth[picked].mean() > 4 * truth.mean()
     assert stacker.probabilities(scores)[:, 0].mean() == pytest.approx(truth.mean(), abs=0.03)
     assert stacker.weights[1] < 0.3 < 3 < stacker.weights[0]

@@ -11,15 +11,15 @@ import numpy as np
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
 from robust_icl_tui.bench.harness import add_notes, throwaway_project
 from robust_icl_tui.bench.product import findings_cases as cases
-from robust_icl_tui.method.voters.fitting import fit_voters
-from robust_icl_tui.method.voters.sentences import SentenceFeatures
-from robust_icl_tui.prediction.training import gather, judge_sources, teach, stacked
 from robust_icl_tui.bench.product.findings_baselines import WordSvm, keyword_rule
 from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.method.arrays import Bools, Floats, Ints
+from robust_icl_tui.method.voters.fitting import fit_voters
+from robust_icl_tui.method.voters.sentences import SentenceFeatures
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
+from robust_icl_tui.prediction.training import gather, judge_sources, stacked, teach
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow import review_order, reviewing
 from robust_icl_tui.workflow.evidence import evidence

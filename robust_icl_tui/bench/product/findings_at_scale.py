@@ -1,20 +1,16 @@
 """What the fitted voters cost on many long notes: disk, memory and processor time."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import psutil
-from numpy.typing import NDArray
 
 from robust_icl_tui.bench.data.findings import NO, YES, Findings
 from robust_icl_tui.bench.harness import throwaway_project
 from robust_icl_tui.bench.product.robust import embedder_only
 from robust_icl_tui.codebook.task import Text
-from robust_icl_tui.inference.engine import LocalEngine
-from robust_icl_tui.inference.interface import Hardware, ModelInfo
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import quiet

@@ -26,7 +26,12 @@ from robust_icl_tui.method.voters.fitting import (
 )
 from robust_icl_tui.method.voters.labelled import believed
 from robust_icl_tui.method.voters.ridge import Ridge
-from robust_icl_tui.method.voters.score_stacker import Priors, HeldOutScores, ScoreStacker, fit_score_stacker
+from robust_icl_tui.method.voters.score_stacker import (
+    HeldOutScores,
+    Priors,
+    ScoreStacker,
+    fit_score_stacker,
+)
 
 SENTENCE_PRIOR, SENTENCE_BESIDE_MENTIONS = (3.5, 1.5), (2.0, 1.5)
 MENTION_PRIOR, MENTION_BESIDE_SENTENCES = (0.9, 0.3), (0.5, 0.3)
@@ -90,7 +95,9 @@ class Ensemble:
         size = len(closer.names)
         means, deviations = np.array(_priors(closer)).reshape(-1, 2).T
         zeros, record = np.zeros(len(voters.boost)), replace(record, scores=record.scores[:size])
-        stacker = fit_score_stacker(record, Priors(means, deviations, zeros, zeros, SHIFT_DEVIATION))
+        stacker = fit_score_stacker(
+            record, Priors(means, deviations, zeros, zeros, SHIFT_DEVIATION)
+        )
         gain, without = self.gain(), Ensemble(closer, record, stacker, self.mix).gain()
         return gain - without > max(_LEAST_GAIN, _LEAST_SHARE_OF_GAIN * gain)
 

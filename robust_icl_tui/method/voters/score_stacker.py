@@ -99,7 +99,9 @@ def fit_score_stacker(record: HeldOutScores, priors: Priors) -> ScoreStacker:
     precision = _information(record, chances(mode)) + np.diag(deviations**-2.0)
     to_notes = np.eye(size + n_labels, len(mode))
     to_notes[size:, size + n_labels :] = np.eye(n_labels)
-    return ScoreStacker(weights, bias, bias + shift, to_notes @ np.linalg.solve(precision, to_notes.T))
+    return ScoreStacker(
+        weights, bias, bias + shift, to_notes @ np.linalg.solve(precision, to_notes.T)
+    )
 
 
 def _information(record: HeldOutScores, chances: Floats) -> Floats:
