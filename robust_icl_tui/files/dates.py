@@ -27,7 +27,7 @@ NAMES = (
 
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
-_EXAMPLES = {"dmy": "3 April 2005", "mdy": "March 4, 2005", "ymd": "2003, April 5"}
+_EXAMPLES = {"dmy": "3 Apr 2005", "mdy": "Mar 4 2005", "ymd": "2003 Apr 5"}
 _NUMERIC = re.compile(r"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d\d|\d{4})(?![\d:])")
 _TIME_OF_DAY = re.compile(r"(\d\d?):?(\d\d)(?::?(\d\d)(?:\.\d+)?)? ?([ap]m)?", re.IGNORECASE)
 _TIME_NAME = re.compile(r"(.*?)(?:datetime|dttm|time|date|dt|tm)")
@@ -153,12 +153,12 @@ def _orders(texts: Collection[str], column: str) -> tuple[list[DateOrder], list[
     } or whole
     spans = {order: max(own) - min(own) for order, own in likely.items()}
     others: list[DateOrder] = [order for order in likely if order != "ymd"]
-    if "ymd" in spans and others and spans["ymd"] > min(spans[order] for order in others):
+    if "ymd" in spans and len(others) == 1 and spans["ymd"] > 2 * spans[others[0]]:
         remark = (
             f"Read {column!r} with the year last. If it comes first, import the file again with "
             "--date-order ymd."
         )
-        return others, [remark] if len(others) == 1 else []
+        return others, [remark]
     return [*likely], []
 
 
