@@ -29,7 +29,7 @@ ROUNDS = 40
 READING_SECONDS = 1.5
 STYLE = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
 CONFIRM = ("confirm", b"c", r"✓ \S+: ")
-WITH_SEVERAL = (("next question", b"\x1b[B", "Review  "), ("correct", b"w", r"✗ \S+: "), CONFIRM)
+WITH_SEVERAL = (("next question", b"\x1b[B", "▸"), ("correct", b"w", r"✗ \S+: "), CONFIRM)
 """Each key's name, its bytes, and what it makes the app draw."""
 
 
@@ -88,7 +88,7 @@ def time_screens(path: Path, *, several: bool, options: list[str]) -> dict[str, 
     started = time.perf_counter()
     with subprocess.Popen([*APP, "--project", str(path), *options], **streams) as app:
         try:
-            if not watch(terminal, 120, "confident"):
+            if not watch(terminal, 120, r"\d%|unsure"):
                 raise SystemExit("The screen never showed a suggestion.")
             seconds = {"first screen, with its stored suggestion": time.perf_counter() - started}
             for name, key, sought in (WITH_SEVERAL if several else (CONFIRM,)) * ROUNDS:

@@ -79,9 +79,9 @@ def quoted(body: str, span: Span, width: int, within: Span | None = None) -> Con
     words = _shortened(line(body[slice(*span)], style="$secondary"), width)
     spare = max(width - words.cell_length, 0)
     if len(before) > (room := max(round(spare * _BEFORE), spare - len(after))):
-        before = "…" * bool(room) + before[len(before) - room :].partition(" ")[2]
+        before = "…" * bool(room) + before[len(before) - room :].partition(" ")[2].lstrip(".,;:-) ")
     if len(after) > (room := spare - len(before)):
-        after = after[:room].rpartition(" ")[0] + "…" * bool(room)
+        after = after[:room].rpartition(" ")[0].rstrip(".,;:-( ") + "…" * bool(room)
     whole = Content.assemble(plain(before, "$muted"), words, plain(after, "$muted"))
     return whole.truncate(width, ellipsis=True) if width else whole
 
