@@ -102,7 +102,8 @@ def add_reviews(session: Session, file: Path, **options: Any) -> None:
             raise
         say(broken.question)
         click.confirm("Import them anyway?", abort=True, err=True)
-        account = project.add_reviews(file, **options | {"despite_checks": True})
+        options["despite_checks"] = True
+        account = project.add_reviews(file, **options)
     _report([account])
     for words in account.about_reviews():
         say(words)

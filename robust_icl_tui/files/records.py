@@ -14,7 +14,7 @@ from robust_icl_tui.files.cells import EXCEL_ERRORS, require_sound, typed, value
 from robust_icl_tui.files.columns import Columns, Kind, has_needed_columns, map_columns
 from robust_icl_tui.files.dates import DateOrder, read_dates
 from robust_icl_tui.files.label_cells import SEVERAL_LABELS, one_label
-from robust_icl_tui.files.layouts import record_column
+from robust_icl_tui.files.layouts import record_column, repeat_columns
 from robust_icl_tui.files.reading import read_table
 from robust_icl_tui.files.redcap_records import Written
 from robust_icl_tui.files.repeats import RepeatedIds, RowGroup, each_row, settle_repeats
@@ -157,7 +157,7 @@ def table_records(
         items = settle_repeats(table, columns, repeated_ids)
     texts, name = TextReader(table, columns), table.name
     if kind == "examples":
-        extras = columns.answers
+        extras = (*columns.answers, *repeat_columns(table.columns))
     kept: list[tuple[RowGroup, Record]] = []
     refused, blank = [], 0
     for item in items:

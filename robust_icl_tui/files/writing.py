@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -146,6 +147,8 @@ def _write_csv(file: BinaryIO, columns: Sequence[str], rows: Rows) -> int:
 
 
 def _guarded(cell: Cell) -> Cell:
+    if isinstance(cell, float) and "e" in repr(cell):
+        return f"{Decimal(repr(cell)):f}"
     return guard(cell) if isinstance(cell, str) and not isinstance(cell, Code) else cell
 
 

@@ -1,6 +1,7 @@
 """The project as it stood at earlier events: what an export held, and what an import added."""
 
 from math import inf
+from typing import NamedTuple
 
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.store.connection import Connection
@@ -13,34 +14,36 @@ _OF_IMPORT = (
 """An import is one transaction that ends with its event, so its reviews come just before that."""
 
 
+class PastReview(NamedTuple):
+    id: int
+    at_keyboard: bool
+    undone: bool
+    answer: Answer | None
+
+
 class Hindsight:
     def __init__(self, db: Connection, log: Log) -> None:
         self._db, self._task_id = db, log.task_id
         self._undone_at = {event.data["review_id"]: event.id for event in log.events(["undo"])}
         self._drawings = log.events(["audit"])
 
-    def held(self, note_id: int, answer: Answer | None, event_ids: list[int]) -> bool:
-        """Whether the note's review gave this answer just after any of these events."""
-        reviews = self._db.rows(
-            "SELECT id, label, value FROM reviews WHERE note_id = ? AND task_id = ? "
-            "ORDER BY id DESC",
+    def reviews(self, note_id: int) -> list[PastReview]:
+        """Newest first."""
+        rows = self._db.rows(
+            "SELECT id, kind = 'visible', undone, label, value FROM reviews "
+            "WHERE note_id = ? AND task_id = ? ORDER BY id DESC",
             *(note_id, self._task_id),
         )
+        return [PastReview._make((*row[:3], Answer.of(*row[3:]))) for row in rows]
+
+    def held(self, note_id: int, answer: Answer | None, event_ids: list[int]) -> bool:
+        """Whether the note's review gave this answer just after any of these events."""
+        reviews = self.reviews(note_id) if event_ids else []
         for at in event_ids:
-            standing = [own for id, *own in reviews if id <= at < self._undone_at.get(id, inf)]
-            if standing and Answer.of(*standing[0]) == answer:
+            standing = [r.answer for r in reviews if r.id <= at < self._undone_at.get(r.id, inf)]
+            if standing[:1] == [answer]:
                 return True
         return False
-
-    def given(self, note_id: int, *, from_files: bool = False) -> list[Answer | None]:
-        """The answers that the note has had, less those of an import that was taken back."""
-        rows = self._db.rows(
-            "SELECT label, value FROM reviews WHERE note_id = ?1 AND task_id = ?2 "
-            "AND (iif(kind = 'visible', NOT ?3, NOT undone) "
-            "OR id = (SELECT review_id FROM items WHERE note_id = ?1 AND task_id = ?2))",
-            *(note_id, self._task_id, from_files),
-        )
-        return [Answer.of(*row) for row in rows]
 
     def added_by(self, import_id: int, added: int) -> dict[int, Answer | None]:
         """What is left of an import's answers, by note."""

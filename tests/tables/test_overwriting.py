@@ -88,3 +88,13 @@ def test_a_long_list_of_labels_is_offered_from_a_hidden_sheet(empty, tmp_path):
     assert book.active.data_validations.dataValidation[0].formula1 == "Lists!$A$1:$D$1"
     assert next(book["Lists"].values) == ("Heart", "Lung", "Skin", "Eye, left")
     assert empty.add_reviews(tmp_path / "next.xlsx").blank == 1
+
+
+def test_a_review_that_was_changed_in_both_its_columns_is_kept(project, tmp_path):
+    fill(first := sheet(project, tmp_path / "next.csv"), "Heart")
+    project.add_reviews(first)
+    project.export(path := tmp_path / "out.csv")
+    project.undo_import()
+    project.check_target(path)
+    path.write_text(path.read_text(encoding="utf-8").replace("Heart", "Lung"), encoding="utf-8")
+    refuses(project, path, "holds 1 answer that")

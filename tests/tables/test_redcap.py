@@ -185,3 +185,22 @@ def test_a_later_export_of_new_instances_alone_adds_them(case, run, write, opene
     assert "1 added" in said and "line 3: this row of REDCap's is in the project already" in said
     with opened() as project:
         assert project.note("1/notes/2").patient == "1"
+
+
+@pytest.mark.parametrize("order", [(1, 2), (2, 1)])
+def test_a_later_export_repeats_no_example(case, run, write, examples, order):
+    case("redcap-ids-change")
+    header = "record_id,redcap_repeat_instrument,redcap_repeat_instance,note_text,fall"
+    rows = ("1,notes,1,Fell.,1", "1,notes,2,Well.,0")
+    run(START)
+    for size in order:
+        run(f"add-examples {write('e.csv', header, *rows[:size])}")
+    assert sorted(examples()["fall"].values()) == ["no", "yes"]
+
+
+def test_a_field_with_decimal_commas_has_no_thousands(run, write, examples):
+    field = "size,review,text,How large?,,number_3dp_comma_decimal"
+    write("dictionary.csv", HEADER, RECORD, field)
+    write("e.csv", "record_id,text,size", '1,One.,"1,200"')
+    run(f"{START}; add-examples e.csv")
+    assert examples()["size"] == {"1": "1.2"}

@@ -44,6 +44,8 @@ def _for_app(remark: str) -> str:
 
 def _lines(kind: Kind, account: Imported) -> Iterator[Content]:
     done = f"✓ Added {count(account.added, kind[:-1])}" if account.added else "Nothing new"
+    if account.corrected and not account.added:
+        done = f"✓ Corrected {count(account.corrected, 'note')}"
     yield line(f"{done} from {account.path.name}", style="bold")
     yield Content()
     replaced = f", {account.replaced:,} in place of an earlier review" if account.replaced else ""

@@ -138,17 +138,17 @@ class RedcapTable:
                     f"Note {note.key} has no {self._column}. Fill it in, and add its file again."
                 )
             return row.record
-        if column == "id" or column in map(name_key, self._id_columns) or any(row[1:]):
+        if column == "id" or [*map(name_key, self._id_columns)] == [column] or any(row[1:]):
             is_numbered = note.patient and note.key.startswith(f"{note.patient}/")
             return note.patient if is_numbered else row.record
         return ""
 
     def _own_id(self, note: NoteRow) -> str:
         named = self._id_columns
-        if not self._rows[note.id].record or (named and all(map(is_hospital_number, named))):
+        if not self._rows[note.id].record or any(map(is_hospital_number, named)):
             raise self._no_record(note, "its id is not one of REDCap's")
-        if note.patient not in ("", note.key) and named and all(map(is_note_id, named)):
-            raise self._no_record(note, f"{named[0]!r} names notes", ", or choose --by patient")
+        if note.patient not in ("", note.key) and (of_notes := [*filter(is_note_id, named)]):
+            raise self._no_record(note, f"{of_notes[0]!r} names notes", ", or choose --by patient")
         self._stand_ins["the notes' ids"] = None
         return note.key
 

@@ -84,8 +84,10 @@ def with_values(table: Table, tasks: Mapping[str, NamedTask], order: str | None)
     @cache
     def read(column: str, cell: str) -> tuple[str, str]:
         """The cell's spelling, or why it has none."""
+        field = tasks[column].rules.redcap
+        has_commas = field and "comma" in field.validation and not column.startswith("review")
         try:
-            return _spelt(asked[column], cell, known, mark), ""
+            return _spelt(asked[column], cell, known, "," if has_commas else mark), ""
         except InputError as error:
             return cell, str(error)
 

@@ -62,7 +62,7 @@ class AnswerColumns:
     def usual_sheet(self, path: Path) -> str | None:
         """Of the app's own workbook, whose first sheet does not say which answers are guesses."""
         is_workbook = self.kind != "notes" and path.suffix.lower() in WORKBOOK_SUFFIXES
-        is_ours = is_workbook and {DATA_SHEET, DETAILS_SHEET} <= set(sheet_names(path))
+        is_ours = is_workbook and {DATA_SHEET, DETAILS_SHEET, "Codebook"} <= set(sheet_names(path))
         return DETAILS_SHEET if is_ours else None
 
     def records(self, table: Table, given: Columns, how: Reading) -> Records:

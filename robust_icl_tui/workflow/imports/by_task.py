@@ -10,6 +10,7 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.files.cells import cleaned
 from robust_icl_tui.files.columns import Kind
 from robust_icl_tui.files.label_cells import SEVERAL_LABELS, one_label
+from robust_icl_tui.files.layouts import repeat_columns
 from robust_icl_tui.files.records import Records, Refusal
 from robust_icl_tui.files.table import fault
 from robust_icl_tui.store.store import Store
@@ -114,6 +115,7 @@ def _share(file: Records, one: NamedTask, readers: Mapping[str, Callable[[str], 
     }
     # A wide export has no predicted_label: its confidence shows whether it held a prediction.
     marks = {"predicted_label": ""} if "confidence" in exported else {}
+    repeats = repeat_columns(file.extra_columns) if file.record_column else []
     records, refused = [], []
     for record in file.records:
         label = ""
@@ -126,6 +128,7 @@ def _share(file: Records, one: NamedTask, readers: Mapping[str, Callable[[str], 
             refused.append(Refusal(record.line, str(error), record.place))
         if label:
             extra = {usual: record.extra[column] for usual, column in exported.items()} | marks
+            extra |= {name: record.extra[name] for name in repeats}
             records.append(replace(record, label=label, extra=extra))
     return replace(
         file,

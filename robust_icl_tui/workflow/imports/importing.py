@@ -74,7 +74,6 @@ def _add_examples(
     added, completed, answer_type = [], [], task.answer_type
 
     def add(record: Record) -> bool:
-        assert record.text
         if file.columns.source and not (source or record.source):
             raise RowRefused("the source is empty")
         name = " ".join((source or record.source or file.file_key).split())
@@ -85,6 +84,9 @@ def _add_examples(
         if fold(name) not in source_ids:
             source_ids[fold(name)] = store.sources.add(name)
         source_id = source_ids[fold(name)]
+        if file.record_column and file.record_column == file.columns.id:
+            record = _as_first_imported(store, source_id, record)
+        assert record.text
         if shared := store.examples.find_in_any_task(source_id, record.id):
             own = store.examples.find(source_id, record.id)
             if shared[1] != store.texts.find(record.text) or (
@@ -102,6 +104,17 @@ def _add_examples(
     if any(completed):
         account.remarks.append(f"Set the patient of {count(sum(completed), 'example')}.")
     return account, added
+
+
+def _as_first_imported(store: Store, source_id: int, record: Record) -> Record:
+    """A REDCap row's id names its event and instance only where its file needed that."""
+    row = redcap_records.row_of(record.id, record.extra, "")
+    whole = "/".join(filter(None, row))
+    bare = store.examples.find_in_any_task(source_id, row.record)
+    if bare and record.text and bare[1] == store.texts.find(record.text):
+        return replace(record, id=row.record)
+    is_known = bare or store.examples.find_in_any_task(source_id, whole)
+    return replace(record, id=whole) if row.record and is_known else record
 
 
 def _answer(store: Store, example_id: int) -> Answer:
@@ -147,7 +160,7 @@ def _add_notes(store: Store, file: Records, brought: Mapping[str, Any]) -> Impor
     if account.added or corrected:
         used = imports.column_names(store.db)
         store.state.set("columns", [name for name in columns.values() if name in used])
-        named = (*store.state.get("id_columns", []), *file.columns.of("id"))
+        named = (*store.state.get("id_columns", []) * bool(last), *file.columns.of("id"))
         store.state.set("id_columns", [*dict.fromkeys(named)])
     if account.added and not file.columns.id and file.given.id is None:
         account.remarks.append(

@@ -133,17 +133,18 @@ def unimported(store: Store, table: Table) -> int:
     """How many answers a person typed into this table that the project was never given."""
     own_columns = set(map(name_key, store.state.get("columns", [])))
     stores = {name_key(f"review_{one.named.name}"): one for one in store.of_each_task()}
-    typed: dict[str, dict[int, bool]] = {}
+    has_exported = any(event.data["of"] == "labels" for event in store.log.events(["export"]))
+    typed: dict[str, dict[int, str]] = {}
     for column in review_columns(table.columns):
         if name_key(column) in own_columns - {*stores, REVIEW_LABEL}:
             continue
         others, typed[column] = beside(table.columns, column), {}
         for place, row in enumerate(table.rows):
             if cell := value(row, column):
-                # An export writes a review twice, and a person who edits one leaves the other.
                 is_reviewed = value(row, others.get("status")) == "reviewed"
-                if cell != (twin := value(row, others.get("label")) if is_reviewed else ""):
-                    typed[column][place] = bool(twin)
+                twin = value(row, others.get("label")) if is_reviewed else ""
+                if cell != twin or has_exported:
+                    typed[column][place] = twin
     if not any(typed.values()):
         return 0
     note_ids, missing = _note_ids(store, table), 0
@@ -195,12 +196,16 @@ def _note_ids(store: Store, table: Table) -> list[int]:
 
 
 def _not_given(
-    store: Store, table: Table, column: str, places: Mapping[int, bool], note_ids: Sequence[int]
+    store: Store, table: Table, column: str, places: Mapping[int, str], note_ids: Sequence[int]
 ) -> int:
-    """`places` are the rows to look at, each with whether its cell overwrote an export's."""
+    """`places` are the rows to look at, each with the other copy of an exported review.
+
+    An export writes a review twice, and a person who edits one usually leaves the other.
+    """
     if not places:
         return 0
-    task, samples = store.task, defaultdict(list)
+    task = store.task
+    samples: dict[str, list[second_opinions.Opinion]] = defaultdict(list)
     for one in second_opinions.opinions(store.db):
         samples[one.reviewer] += [one] * (one.task_id == store.task_id)
     # A second reviewer may well agree with the first, so in their sheet a review shows nothing.
@@ -213,20 +218,28 @@ def _not_given(
     hindsight = Hindsight(store.db, store.log)
 
     def is_given(read: Table, place: int) -> bool:
+        is_untouched = value(table.rows[place], column) == places[place]
         if not (note := notes.get(note_ids[place])):
-            return False
+            return is_untouched  # the note has been erased
         cell = value(read.rows[place], column)
         cell = usual_spellings(task, [cell]).get(fold(cell), cell)
         try:
             is_open = reviewing.is_cannot_tell(task, cell)
             answer = None if is_open else task.answer_type.parse(cell, note.text)
         except InputError:
-            return False
+            return is_untouched
         asked = opinions[note.id]
         if any(one.answer_id and one.answer == answer for one in asked):
             return True
-        is_awaited = not all(one.answer_id for one in asked)
-        return not is_awaited and answer in hindsight.given(note.id, from_files=places[place])
+        if not all(one.answer_id for one in asked):
+            return False
+        if note.status == "reviewed" and note.reviewed == answer:
+            return True
+        return any(
+            is_untouched or (not places[place] if one.at_keyboard else not one.undone)
+            for one in hindsight.reviews(note.id)
+            if one.answer == answer
+        )
 
     orders = ("dmy", "mdy")[: 1 + task.answer_type.takes_value]
     readings = [with_values(table, {column: store.named}, order) for order in orders]
