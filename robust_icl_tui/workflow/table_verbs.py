@@ -35,8 +35,12 @@ class TableVerbs(TaskScope):
 
     def add_notes(self, *paths: PathLike, **options: Any) -> list["Imported"]:
         from robust_icl_tui.workflow.imports import adding
+        from robust_icl_tui.workflow.terms import missing_terms
 
-        return adding.add_notes(self.store, list(map(Path, paths)), **options)
+        accounts = adding.add_notes(self.store, list(map(Path, paths)), **options)
+        for account in accounts[-1:]:
+            account.remarks.extend(missing_terms(self.store))
+        return accounts
 
     def add_reviews(
         self, path: PathLike, *, reviewer: str | None = None, **options: Any
@@ -60,7 +64,12 @@ class TableVerbs(TaskScope):
         return plan.trial(self.store)
 
     def run_import(self, plan: "ImportPlan") -> "Imported":
-        return plan.run(self.store)
+        from robust_icl_tui.workflow.terms import missing_terms
+
+        account = plan.run(self.store)
+        if plan.kind == "notes":
+            account.remarks.extend(missing_terms(self.store))
+        return account
 
     def imports(self) -> list["Import"]:
         """Newest first, those that can be taken back."""
