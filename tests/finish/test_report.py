@@ -57,3 +57,16 @@ def test_the_report_covers_every_task(project):
     assert "2 questions about 150 notes" in told
     assert "Which organ?" in told and "<script>Urgent?" in told
     assert told.count("We used robust-icl-tui") == 1
+
+
+@pytest.mark.parametrize("stage", ["no notes", "no audit", "unanswered", "all read"])
+def test_the_report_at_every_stage(stage, empty, tmp_path):
+    if stage != "no notes":
+        empty.add_notes(fakes.notes_file(tmp_path, 12))
+    if stage in ("unanswered", "all read"):
+        empty.audit(tmp_path / "a.csv", size=99)
+    if stage == "all read":
+        empty.add_reviews(fakes.reviews_file(tmp_path, 12))
+    told = report(empty)
+    assert ("No blind audit was completed" in told) == (stage in ("no audit", "unanswered"))
+    assert ("Every one of the 12 notes" in told) == (stage == "all read")

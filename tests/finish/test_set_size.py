@@ -3,8 +3,10 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from robust_icl_tui import Project, Task
 from robust_icl_tui.cli.main import cli
 from robust_icl_tui.errors import InputError, ProjectError
+from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.audit.outcome import read_outcome
 from robust_icl_tui.workflow.audit.survey import read_survey
 from tests import fakes
@@ -117,3 +119,56 @@ def test_the_commands_keep_their_exit_codes_and_keys(study, project, monkeypatch
     assert "--find" in run("certify", "--max-error", "20%", "--protect", "Skin=0.8").stderr
     assert "--yes" in run("withdraw").stderr and project.status()["accepted"]
     assert run("withdraw", "--yes").exit_code == 0 and not project.status()["accepted"]
+
+
+def test_a_bound_that_one_label_would_pass_is_never_offered_alone(tmp_path, engine):
+    rows = [(f"n{n}", fakes.sentence(0, n)) for n in range(200)]
+    with Project.create(tmp_path / "p.db", "Effusion?", ("no", "yes"), engine=engine) as project:
+        project.add_notes(fakes.write_csv(tmp_path / "notes.csv", ("id", "text"), rows))
+        project.configure(strategy="zero-shot")
+        step = project.audit(tmp_path / "a.csv", size=100, max_error=0.1)
+        assert "Always answering “no” would pass a bound of 10%" in step.remarks[-1]
+        keys = [row["id"] for row in fakes.read_csv(tmp_path / "a.csv")]
+        answers = zip(keys, ["yes"] * 2 + ["no"] * 98, strict=True)
+        project.add_reviews(fakes.write_csv(tmp_path / "b.csv", ("id", "review_label"), answers))
+        for said in (str(project.certify(0.1)), " ".join(project.claims()), project.methods()):
+            assert "“no” every time would also pass this bound. The sensitivity for “yes”" in said
+
+
+def test_answers_given_beside_the_prediction_are_not_called_blind(study, project):
+    project.audit(study.file, size=40)
+    for place, key in enumerate(study.keys):
+        answer = project.task.answer_type.parse(fakes.truth(key))
+        with project.store.write():
+            shown = answer if place < 5 else None
+            reviewing.record(project.store, project.note(key), answer, "imported", shown)
+    assert "in view for 5 answers" in str(project.certify(0.2))
+    assert "not blind" in project.methods() and "hidden" not in project.methods()
+
+
+def test_outdated_predictions_stand_until_the_audit_is_withdrawn(study, project):
+    project.predict(shots=2, committee=1)
+    project.audit(study.file, size=40)
+    study.answer()
+    project.certify(0.2)
+    assert project.predict(shots=3).predicted == 0
+    assert project.count_outdated() == project.status()["accepted"] == 110
+    assert project.withdraw() == 150
+    assert project.predict().predicted == 110 and not project.status()["accepted"]
+
+
+def test_notes_with_their_own_choices(tmp_path, engine):
+    rows = [(f"n{n}", fakes.sentence(n % 3, n), json.dumps(fakes.LABELS)) for n in range(30)]
+    path = fakes.write_csv(tmp_path / "notes.csv", ("id", "text", "choices"), rows)
+    task, sheet = Task("Which?", own_choices=True), tmp_path / "sample.csv"
+    with Project.create(tmp_path / "own.db", task=task, engine=engine) as project:
+        project.add_notes(path)
+        project.predict(strategy="zero-shot")
+        project.audit(sheet, size=20)
+        for row in fakes.read_csv(sheet):
+            assert row["choices"].startswith("A. Heart\nB. Lung")
+            project.review(row["id"], fakes.truth(row["id"]))
+        project.audit(sheet)
+        assert project.add_reviews(sheet).duplicates == 20
+        assert project.certify(0.3).certificate and "accuracy" in project.methods()
+        project.report(tmp_path / "report.html")

@@ -164,8 +164,8 @@ class BlindScreen(JudgingPage):
 class AuditScreen(BlindScreen):
     HELP = """Answer each question from the note alone. No suggestion, other column or comment is
     shown, and no note can be skipped: "cannot tell" counts as an error. Each answer is saved at
-    once, and you may leave and come back. Undo takes back the last note's answers. An estimate of what
-    remains is one note behind, so that it cannot betray a suggestion before then."""
+    once, and you may leave and come back. Undo takes back the last note's answers. An estimate of
+    what remains is one note behind, so that it cannot betray a suggestion before then."""
 
     def __init__(self) -> None:
         super().__init__("Blind sample", "Random notes, with no suggestion in view")

@@ -57,9 +57,7 @@ def describe(study: StudyProgress, task: TaskProgress) -> Content:
     if outcome.claim:
         told.append(plain(f"✓ {outcome.summary}", "$success"))
         if outcome.accuracy and progress.unread:
-            told.append(
-                f"Of its answers, an estimated {with_interval(outcome.accuracy)} are right."
-            )
+            told.append(f"An estimated {with_interval(outcome.accuracy)} of its answers are right.")
     elif not progress.goal.is_fixed:
         told.append(plain(outcome.summary.partition(". ")[2], "bold" * (not told)))
     step = _NEXT.get(study.cycle.next, _NEXT["start"])

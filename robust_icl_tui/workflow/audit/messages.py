@@ -1,6 +1,8 @@
 """The study's progress and each task's claim, in a clinician's words."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from robust_icl_tui.codebook import roll_up
@@ -173,6 +175,22 @@ def remark(progress: GoalProgress) -> str:
             f"{said} With “{describe_goal(other, progress.task)}”, {about(remaining)} would remain."
         )
     return f"{said} A budget would give corrected shares for far less."
+
+
+def lopsided(tasks: Sequence[GoalProgress], max_error: float) -> list[str]:
+    """For a user who has yet to read the sample: where one label alone seems to pass the bound."""
+    labels = []
+    for one in tasks:
+        held = Counter(one.units.table.labels.tolist())
+        [(label, units)] = held.most_common(1)
+        is_label = not one.task.answer_type.takes_value and 0 <= label < len(one.task.labels)
+        if is_label and 1 - units / held.total() <= max_error:
+            labels.append(f"“{one.task.names[label]}”" + f" to {one.name}" * (len(tasks) > 1))
+    said = (
+        f"Always answering {', or '.join(labels)} would pass a bound of {percent(max_error)}, by "
+        "the predictions. To be sure of a rare label, use `finish --find` instead."
+    )
+    return [said] * bool(labels)
 
 
 def _tolerance(progress: GoalProgress) -> str:

@@ -24,7 +24,7 @@ from robust_icl_tui.workflow.audit.outcome import GoalOutcome, read_outcome
 from robust_icl_tui.workflow.audit.progress import GoalProgress, read_progress
 from robust_icl_tui.workflow.exports import saving
 
-USUAL_SIZE = 200
+USUAL_SIZE, _LOOSEST_USUAL = 200, 0.1
 
 
 @dataclass(frozen=True)
@@ -209,6 +209,8 @@ def audit(
             f"A bound of {percent(max_error)} needs at least {count(least, 'audited note')}, and "
             "more if errors turn up."
         )
+    if not step.done:
+        step.remarks.extend(messages.lopsided(step.cycle.tasks, max_error or _LOOSEST_USUAL))
     if any(one.attempt > 1 for one in now if not one.sample):
         step.remarks.append(
             "These notes were audited before, so this audit is judged more strictly."

@@ -215,7 +215,10 @@ class AuditVerbs(ModelVerbs):
         from robust_icl_tui.workflow.audit.refreshing import refresh
 
         def predict(store: Store, final: bool) -> None:
+            def told(doing: str, done: int, total: int) -> None:
+                progress(goals.whose(store) + doing, done, total)
+
             with self.engine_for_fitting() as engine:
-                refresh(store, engine, progress, final=final, use_model=use_model)
+                refresh(store, engine, told, final=final, use_model=use_model)
 
         return predict
