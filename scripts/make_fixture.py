@@ -14,7 +14,6 @@ from robust_icl_tui.store.migrations import migrations
 from robust_icl_tui.workflow import evidence, reviewing
 from robust_icl_tui.workflow.codebook import sheet
 from robust_icl_tui.workflow.maintenance import erasing
-from robust_icl_tui.workflow.set_size import auditing, certifying
 from tests import fakes
 
 FOLDER = Path(__file__).parent.parent / "tests" / "fixtures"
@@ -49,10 +48,10 @@ def fill(project: Project, inputs: Path) -> None:
     reviewing.skip(store, project.note("n22").id)
     store.notes.annotate(project.note("n23").id, True, "Ask again – naïve 🫀")
     project.predict()
-    auditing.audit(store, inputs / "audit.csv", size=40)
+    project.audit(inputs / "audit.csv", size=40)
     answers = [(row["id"], fakes.truth(row["id"])) for row in fakes.read_csv(inputs / "audit.csv")]
     project.add_reviews(fakes.write_csv(inputs / "answers.csv", ("id", "review_label"), answers))
-    assert certifying.certify(store, 0.3).certificate
+    assert project.certify(0.3).certificate
 
 
 def fill_codebook(project: Project, inputs: Path) -> None:

@@ -6,6 +6,8 @@ from robust_icl_tui.errors import InputError, ProjectError
 from tests import fakes
 from tests.finish.conftest import HEART, SKIN, TRUTHS, finish
 
+LATEST = NamedTask("heart", HEART.task, Rules(roll_up="latest"))
+
 
 def exported(project, by="note"):
     project.export(path := project.path.with_name("all.csv"), by=by, force=True)
@@ -23,8 +25,7 @@ def test_one_random_note_serves_all_tasks(codebook_project):
 
 def test_a_goal_for_patients_draws_patients_and_claims_nothing_of_notes(codebook_project):
     truths = {"heart": lambda n: "yes" if n % 3 == 0 else "no"}
-    latest = NamedTask("heart", HEART.task, Rules(roll_up="latest"))
-    project = codebook_project([latest], truths, notes=300)
+    project = codebook_project([LATEST], truths, notes=300)
     step, files = finish(project, truths, max_error=0.15, by="patient")
     [outcome] = step.tasks
     assert "of the 100 patients have a wrong label" in outcome.claim
@@ -53,9 +54,8 @@ def test_a_note_that_is_wrongly_ruled_out_counts_against_a_conditional_task(code
 def test_a_claim_about_patients_accepts_patients_and_no_note(codebook_project, rule):
     tasks = [NamedTask("heart", HEART.task, Rules(roll_up=rule))]
     truths = {"heart": lambda n: "yes" if n % 3 == 0 and n % 12 < 6 else "no"}
-    truths = TRUTHS if rule == "latest" else truths
-    project = codebook_project(tasks, {"heart": truths["heart"]}, notes=300)
-    step, _ = finish(project, {"heart": truths["heart"]}, budget=50, by="patient")
+    project = codebook_project(tasks, truths, read=12)
+    step, _ = finish(project, truths, budget=25, by="patient")
     project.certify(0.6)
     units, patients = step.tasks[0].progress.units, exported(project, "patient")
     assert [row["heart"] for row in patients] == [HEART.task.names[n] for n in units.table.labels]
@@ -67,7 +67,7 @@ def test_a_claim_about_patients_accepts_patients_and_no_note(codebook_project, r
 
 def test_finding_patients_leaves_the_labels_of_notes_that_do_not_decide(codebook_project):
     truths = {"heart": TRUTHS["heart"]}
-    project = codebook_project([NamedTask("heart", HEART.task, Rules(roll_up="latest"))], truths, 300)
+    project = codebook_project([LATEST], truths, 300)
     finish(project, truths, find="yes", sensitivity=0.8, by="patient")
     unread = [row for row in exported(project) if row["status"] == "predicted"]
     assert len(unread) > 100
@@ -76,7 +76,7 @@ def test_finding_patients_leaves_the_labels_of_notes_that_do_not_decide(codebook
 
 def test_a_left_out_option_keeps_its_value_and_no_claim_ends_unasked(codebook_project):
     truths = {"heart": TRUTHS["heart"]}
-    project = codebook_project([NamedTask("heart", HEART.task, Rules(roll_up="latest"))], truths, 300)
+    project = codebook_project([LATEST], truths, 300)
     finish(project, truths, find="yes", sensitivity=0.8, by="patient")
     path, before = project.path.with_name("next.csv"), (project.claims(), len(project.history()))
     assert project.finish(path, find="yes").done

@@ -81,7 +81,7 @@ def to_go(progress: GoalProgress) -> Content:
     if not progress.remaining:
         return plain("not known yet", "$muted")
     said = messages.about(progress.remaining)
-    return plain(f"{said}, most", "$warning") if progress.needs_most else plain(said)
+    return plain(said, "$warning" * progress.needs_most)
 
 
 def _proposal(progress: GoalProgress) -> str:

@@ -27,7 +27,7 @@ from robust_icl_tui.workflow.audit.outcome import curve
 from robust_icl_tui.workflow.audit.proposals import StudyProgress, TaskProgress
 from robust_icl_tui.workflow.project import Project
 
-_COLUMNS = (Column("Task", 14), Column("Goal"), Column("Read", 6, right=True), Column("To go", 28))
+_WIDEST_NAME = 26
 _STEPS = {"review": "review", "audit": "audit", "done": "report"}
 
 
@@ -68,7 +68,11 @@ class FinishScreen(Page[None]):
         self._project = project
         self._study: StudyProgress | None = None
         self._is_starting = self._has_left = False
-        self._words, self._table, self._plot = Static(), Table(_COLUMNS, self._rows), FindsPlot()
+        name = Column(
+            "Task", min(max(4, *(len(one.name) for one in project.codebook)), _WIDEST_NAME)
+        )
+        columns = name, Column("Goal"), Column("Read", 6, right=True), Column("To go", 24)
+        self._words, self._table, self._plot = Static(), Table(columns, self._rows), FindsPlot()
         self._panel = VerticalScroll(self._words, classes="panel")
         self._table.display = self._plot.display = False
 
