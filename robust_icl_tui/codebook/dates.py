@@ -33,13 +33,18 @@ _SPELLINGS = (
     rf"(?P<y>{_YEAR})(?![a-z]){_NO_MORE}",
 )
 _PATTERNS = [re.compile(one) for one in _SPELLINGS]
-_STARTS = re.compile(rf"(?<![a-z0-9])(?:[0-9](?<![0-9][-/.:,][0-9])|(?=[adfjmnos]){_MONTH})")
+_STARTS = re.compile(  # where one of those may start: trying them all everywhere is slow
+    r"[0-9adfjmnos](?<![a-z0-9].)(?:(?<=[0-9])(?<![0-9][-/.:,].)"
+    rf"(?=[0-9]{{3}}|[0-9]?(?:[-/]|\. ?[0-9]+\.|{_ORDINAL}(?: of |[. ]{{0,2}}){_MONTH}))"
+    rf"|..(?<={'|'.join(_MONTHS)}))"
+)
 _RELATIVE = re.compile(
     r"\b(?:(?P<day>today|yesterday|this (?:morning|afternoon|evening)|last night)"
     r"|(?P<step>same|that|next|following|previous) (?:day|date|morning|afternoon|evening|night)"
     rf"|(?P<n>[0-9]{{1,3}}|an?|{'|'.join(WORDS)}) (?P<unit>day|week)s? "
     r"(?P<way>later|after(?:wards?)?|post|ago|earlier|before|prior))\b"
 )
+_TIME_WORD = re.compile("day|date|week|morning|afternoon|evening|night")
 _STEPS = {"next": 1, "following": 1, "previous": -1, "yesterday": -1, "last night": -1}
 _TIME = re.compile(r"[t ,]+[0-9]{1,2}:[0-9]{2}[-+:.0-9z ]*(?:[ap]m)?")
 _DAYS_AHEAD = 60
@@ -234,7 +239,9 @@ def _in_order(found: list[Mention], convention: str) -> list[Mention]:
 def _worked_out(text: str, written: list[Mention], today: date | None) -> Iterator[Mention]:
     """ "Yesterday" counts from the note's date, and "the next day" from the whole date before."""
     whole = [one for one in written if len(one.written) == 10]
-    for match in _RELATIVE.finditer(text):
+    ends = (one.end() for one in _TIME_WORD.finditer(text))
+    nearby = (_RELATIVE.finditer(text, max(end - 24, 0), end + 14) for end in ends)
+    for match in {one.end(): one for found in nearby for one in found}.values():
         days = _STEPS.get(match["day"] or match["step"], 0)
         if count := match["n"]:
             days = int(count) if count.isdigit() else WORDS.get(count, 1)

@@ -86,7 +86,10 @@ class Number(ValueType):
     def describe(self, answer: Answer, text: object = None) -> str:
         if answer.value is None:
             return self.format(answer)
-        return f"{answer.value}{' ' * (self.unit != '%')}{self.unit}".strip()
+        is_one = answer.value == "1" and re.fullmatch("[a-z]{2,}[^isu]s", self.unit)
+        return (
+            f"{answer.value}{' ' * (self.unit != '%')}{self.unit[: -1 if is_one else None]}".strip()
+        )
 
     def cell(self, answer: Answer) -> str | int | float:
         if answer.value is None:
@@ -169,6 +172,7 @@ class Number(ValueType):
         if not (self._unit and (found := units.conversion(unit, self._unit, self._measure))):
             return None
         amount = float(written) * found[0] + found[1]
+        amount = round(amount, 9) if found[1] else amount  # 32 °F is exactly 0 °C
         is_exact = math.isclose(amount, float(f"{amount:.6g}"), rel_tol=1e-11)
         return _canonical(f"{amount:.{9 if is_exact else 4}g}")
 

@@ -1,6 +1,7 @@
 """Units as clinicians spell them, and their conversion."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -179,27 +180,39 @@ def conversion(unit: str, wanted: str, measure: Measure | None) -> tuple[float, 
     """The factor and the offset from one unit to another. None if there is no such thing."""
     if unit == wanted:
         return 1.0, 0.0
-    if "'" in unit + wanted:
+    if not (own := _in_base_units(unit)) or not (other := _in_base_units(wanted)):
         return None
-    import pint
-
-    registry = _registry()
-    bridges = [registry.Quantity(1)]
-    if measure and measure.grams_a_mole:
-        bridges.append(registry.Quantity(measure.grams_a_mole, "gram/mole"))
-    if measure and measure.charge:
-        bridges += [one / registry.Quantity(measure.charge, "equivalent/mole") for one in bridges]
-    try:
-        zero, one = (registry.Quantity(amount, unit) for amount in (0.0, 1.0))
-        if one.is_compatible_with(wanted):
-            offset = zero.m_as(wanted)
-            return one.m_as(wanted) - offset, offset
-        for bridged in (one * bridge**power for bridge in bridges for power in (1, -1)):
-            if bridged.is_compatible_with(wanted):
-                return bridged.m_as(wanted), 0.0
-    except pint.PintError:  # a temperature in a ratio
-        pass
+    if own.dimensions == other.dimensions:
+        return own.factor / other.factor, (own.offset - other.offset) / other.factor
+    for size, bridge in _bridges(measure):
+        for power in (1, -1):
+            if own.dimensions * bridge.dimensions**power == other.dimensions:
+                return own.factor * (size * bridge.factor) ** power / other.factor, 0.0
     return None
+
+
+class _Base(NamedTuple):
+    factor: float
+    offset: float
+    dimensions: Any
+
+
+def _bridges(measure: Measure | None) -> Iterator[tuple[float, _Base]]:
+    """What ties a substance's mass, amount and charge to each other."""
+    grams, charge = (measure.grams_a_mole, measure.charge) if measure else (None, None)
+    sizes = {"gram/mole": grams, "equivalent/mole": charge}
+    sizes["gram/equivalent"] = grams and charge and grams / charge
+    for unit, size in sizes.items():
+        if size and (base := _in_base_units(unit)):
+            yield size, base
+
+
+@lru_cache(1024)
+def _in_base_units(unit: str) -> _Base | None:
+    if "'" in unit or ("deg" in unit and "/" in unit):
+        return None
+    zero, one = (_registry().Quantity(amount, unit).to_root_units() for amount in (0.0, 1.0))
+    return _Base(one.m - zero.m, zero.m, one.dimensionality)
 
 
 @cache

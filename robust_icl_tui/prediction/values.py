@@ -42,6 +42,13 @@ _FILLER = re.compile(
     r"a|all|an|and|are|at|by|date|did|do|does|for|had|has|have|how|in|is|label|many|much|note"
     r"|number|of|on|or|patients?|report|s|the|there|to|value|was|were|what|when|which|with"
 )
+_ORDERS = {
+    "highest": r"\b(?:highest|peak)\b",
+    "lowest": r"\b(?:lowest|nadir|earliest)\b",
+    "first": r"\b(?:first|initial\w*|presentation|(?:on|at) (?:admission|arrival)|baseline)\b",
+    "last": r"\b(?:last|latest|final|at discharge|most recent)\b",
+}
+"""Not "largest", which mostly picks one of a thing's dimensions, and not the largest thing."""
 _STOP = re.compile(r"[.;!?]\s|\n")
 _LEAST_CONTEXT, _MOST_CONTEXT = 25, 120
 
@@ -62,6 +69,15 @@ class Mentions:
         self._convention = answer_type.convention(one.body for one in sample.values())
         self._find = answer_type.mentions
         self._scanned: dict[DatedText, Scanned] = {}
+        self._offerings: dict[int, tuple[Sequence[NamedTask], Offering]] = {}
+
+    def offering(self, store: Store, answer_type: ValueType) -> Offering:
+        """A task's, kept with its conversions until the codebook changes."""
+        codebook, kept = store.codebook.tasks(), self._offerings.get(store.task_id)
+        if not kept or kept[0] != codebook:
+            kept = codebook, Offering(self.scanner, _question(store.named, codebook, answer_type))
+            self._offerings[store.task_id] = kept
+        return kept[1]
 
     def scanned(self, store: Store, texts: Sequence[DatedText]) -> list[Scanned]:
         new = [one for one in dict.fromkeys(texts) if one not in self._scanned]
@@ -79,12 +95,10 @@ class ValueModel:
 
     def __init__(self, store: Store) -> None:
         with store.read():
-            self.stamp, named = _stamp(store), store.named
-            answer_type = named.task.answer_type
+            self.stamp, answer_type = _stamp(store), store.task.answer_type
             assert isinstance(answer_type, ValueType)
             self._type, self._mentions = answer_type, _mentions(store, answer_type)
-            question = _question(named, store.codebook.tasks(), answer_type)
-            self._offering = Offering(self._mentions.scanner, question)
+            self._offering = self._mentions.offering(store, answer_type)
             taught = _Taught.of(store)
         fitted = taught.where(taught.to_fit)
         offers, hits = self._offers_and_hits(store, fitted)
@@ -356,6 +370,7 @@ def _question(named: NamedTask, codebook: Sequence[NamedTask], answer_type: Valu
         [*units.every_measure(), *others],
         words(answer_type.counted),
         answer_type.leanings,
+        next((name for name, one in _ORDERS.items() if re.search(one, task.question.lower())), ""),
         read,
     )
 

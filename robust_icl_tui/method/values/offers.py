@@ -35,17 +35,18 @@ PRIOR = {
     "named before": 5.0,
     "named after": 3.0,
     "asked": 1.0,
-    "counting": 1.0,
+    "counting": 0.5,
     "rival": -1.0,
     "earlier": -1.0,
-    "sum": -1.0,
+    "out of order": -2.0,
+    "sum": -1.5,
     "part of a sum": -1.0,
     "not stated": 1.5,
 }
 """Log odds before any review."""
 SPREAD = {
     "sided word": 1.3,
-    "word": 0.7,
+    "word": 1.0,
     "phrase": 0.8,
     "trait": 1.0,
     "form": 2.2,
@@ -89,6 +90,8 @@ class Question:
     """The words for what is counted, where a note's counts may have to be added up."""
     leanings: Mapping[str, float]
     """The log odds of each form of mention."""
+    order: str
+    """Whether it asks for the "highest", "lowest", "first" or "last". It may be empty."""
     read: Callable[[str, str], Reading | None]
     """Given a mention's amount and unit."""
 
@@ -139,9 +142,13 @@ class Offering:
         self._scanner, self._question = scanner, question
         self.values: Numbering[str | None] = Numbering([None])
         self._kinds = np.zeros(0, _KINDS)
-        self._names, self._words = stems(question.names), stems(question.words)
-        self._counted = stems(question.counted)
-        self._rivals = sorted({*stems(question.rivals)} - {*self._names, *self._words})
+        names, words = stems(question.names), stems(question.words)
+        rivals = list({*stems(question.rivals)} - {*names, *words})
+        self._roles = np.zeros(FEATURES, np.uint8)
+        for role, own in enumerate(
+            (names, words, stems(question.counted), rivals, _STOPS, _COMMON)
+        ):
+            self._roles[np.array(own, int) % FEATURES] |= 1 << role
 
     def offers(self, scanned: Sequence[Scanned]) -> Offers:
         found = self._found(scanned)
@@ -153,6 +160,9 @@ class Offering:
         n_parts = np.array([0] * plain + [min(len(one), 4) for one in parts], int)
         order = _Order(found, is_sum)
         found.prior = found.prior + PRIOR["earlier"] * order.earlier
+        ahead = {"highest": order.larger, "lowest": order.smaller, "first": order.earlier}
+        ahead["last"] = -order.earlier
+        found.prior += PRIOR["out of order"] * ahead.get(self._question.order, 0)
         features, sizes = _stacked(list(_features(found, order, n_parts)), len(is_sum))
 
         notes = np.concatenate([found.notes, np.arange(len(scanned))])
@@ -201,23 +211,24 @@ class Offering:
 
         places = mentions["at"][:, None, None] + np.stack([-_STEPS, _STEPS])
         around = words[places]
-        fading = _faded(np.isin(around, _STOPS), FADING["stop"])
+        roles = self._roles[words & (FEATURES - 1)][places]
+        named, asked, counted, rival, stops, common = ((roles & 1 << at) > 0 for at in range(6))
+        fading = _faded(stops, FADING["stop"])
         fading *= FADING["word"] ** (_STEPS - 1)
         near = fading * _faded(is_mention[places], FADING["mention"])
-        counted = np.isin(around, self._counted)
         cues = np.column_stack(
             [
-                (np.isin(around, self._names) * near).max(axis=2),
-                np.minimum((np.isin(around, self._words) * fading).sum(axis=(1, 2)), 1.5),
+                (named * near).max(axis=2),
+                np.minimum((asked * fading).sum(axis=(1, 2)), 1.5),
                 (counted * near)[:, 1, :4].max(axis=1),
-                (np.isin(around[:, 0], self._rivals) * near[:, 0]).max(axis=1),
+                (rival[:, 0] * near[:, 0]).max(axis=1),
             ]
         )
         by_cue = cues * list(PRIOR.values())[:5]
         leanings = np.array([self._question.leanings.get(one, 0) for one in forms.listed])
         prior = by_cue[:, :2].max(axis=1) + by_cue[:, 2:].sum(axis=1)
         prior += leanings[mentions["form"]] + kinds["prior"]
-        fading *= np.where(np.isin(around, _COMMON), FADING["common"], 1)
+        fading[common] *= FADING["common"]
         _merge_restatements(mentions["at"], kinds)
         hashes = np.array([hashed(one) for one in forms.listed])[mentions["form"]]
         found = _Found(notes, mentions, kinds, hashes, place, around, fading, counted, cues, prior)
@@ -226,7 +237,7 @@ class Offering:
         return found[is_about | (mentions["form"] != forms["none"])]
 
     def _sums(self, found: _Found) -> list[Sum]:
-        if not self._counted:
+        if not self._question.counted:
             return []
 
         def whole(*forms: str) -> Bools:
@@ -275,7 +286,7 @@ def _features(found: _Found, order: _Order, n_parts: Ints) -> Iterator[tuple[Any
     yield around[:, 1], SPREAD["sided word"] * fading[:, 1]
     yield around.reshape(-1, 2 * WINDOW), SPREAD["word"] * fading.reshape(-1, 2 * WINDOW)
     yield around[:, :, 0] + sides, SPREAD["phrase"]
-    yield around[:, :, 0].astype(int) * 31 + around[:, :, 1] + sides, SPREAD["phrase"]
+    yield around[:, :, 0] * 31 + around[:, :, 1] + sides, SPREAD["phrase"]
     yield found.kinds["traits"], SPREAD["trait"] * (found.kinds["traits"] != 0)
     yield found.forms, SPREAD["form"]
     yield found.mentions["shape"], SPREAD["shape"]
@@ -296,9 +307,9 @@ def _stacked(groups: Sequence[tuple[Any, Any]], rows: int) -> tuple[Ints, Floats
     features, sizes = np.empty((rows, sum(widths)), "i4"), np.empty((rows, sum(widths)), "f4")
     for at, ((ids, size), end) in enumerate(zip(groups, np.cumsum(widths), strict=True)):
         columns = slice(end - widths[at], end) if np.ndim(ids) == 2 else end - 1
-        features[:, columns] = (np.asarray(ids, int) + at * 50021) & (FEATURES - 1)
+        features[:, columns] = (np.asarray(ids, "i4") + at * 50021) & (FEATURES - 1)
         sizes[:, columns] = size
-    return np.maximum(features, 1), sizes
+    return np.maximum(features, 1, out=features), sizes
 
 
 def _faded(marks: Bools, factor: float) -> Floats:
