@@ -108,6 +108,9 @@ def task(
             project = _change(one, wanted, reword, new_question, edits)
     if book or asks:
         mention_positive(project)
+    if book or asks or "terms" in edits:
+        for words in project.missing_terms():
+            say(words)
     _show_codebook(project) if project.covers_several else _show_task(project.named_task)
 
 

@@ -16,8 +16,8 @@ from robust_icl_tui.workflow.terms import ProposedTerm
 
 class TermsScreen(ChangeForm):
     HELP = """A term of up to three letters is a whole word, one of four or five starts a word, and
-    a longer one may stand anywhere in a word. A denied term, as in "no effusion", is told apart.
-    Your reviews decide how much a term counts."""
+    a longer one may stand anywhere in a word. “fall/fell” is two terms. A term that is denied,
+    someone else's or only advised is told apart. Your reviews decide how much a term counts."""
     DEFAULT_CSS = "TermsScreen Lines { height: 6; } TermsScreen Listing { height: 8; width: 1fr; }"
 
     def __init__(self, project: Project) -> None:
@@ -66,4 +66,12 @@ class TermsScreen(ChangeForm):
         self._show()
 
     async def submit(self) -> None:
-        await self.make(lambda own: own.edit_task(terms=self._terms.text))
+        missing: list[str] = []
+
+        def change(own: Project) -> None:
+            own.edit_task(terms=self._terms.text)
+            missing.extend(own.missing_terms())
+
+        await self.make(change)
+        for words in missing:
+            self.app.notify(words, severity="warning")

@@ -135,6 +135,12 @@ class TaskScope:
 
         return propose_terms(self.store)
 
+    def missing_terms(self) -> list[str]:
+        """A sentence for each task with terms that no note holds."""
+        from robust_icl_tui.workflow.terms import missing_terms
+
+        return missing_terms(self.store)
+
     def change_codebook(
         self,
         codebook: str | os.PathLike[str] | Sequence[NamedTask],
