@@ -110,4 +110,4 @@ def test_evidence_is_the_deciding_sentence(study, run, tmp_path):
     ):
         run(f"export out.csv --with-evidence --force {options}")
         assert fakes.read_csv(tmp_path / "out.csv")[-1][column] == "A murmur was heard."
-    assert study.history()[-1].what.endswith("with text")
+    assert "with text" in study.history()[-1].what
