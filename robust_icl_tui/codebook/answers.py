@@ -22,6 +22,7 @@ Typed = str | int | float | date
 """An answer as a script gives it."""
 
 _NOT_STATED = {"not stated", "not reported", "not recorded", "not documented", "not mentioned"}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # of East Asian keyboards
 _LONGEST_VALUE = 80
 
 
@@ -199,6 +200,7 @@ class ValueType(AnswerType):
         date_order: DateOrder | None = None,
         decimal_mark: str = ".",
     ) -> Answer:
+        written = written.translate(_FULL_WIDTH)
         if (plain := _plain(written)) in _NOT_STATED:
             return Answer(NOT_STATED)
         if not 0 < len(plain) <= _LONGEST_VALUE:
