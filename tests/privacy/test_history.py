@@ -6,7 +6,6 @@ from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.tui.project.history import HistoryScreen
 from robust_icl_tui.workflow.maintenance import erasing, history
-from robust_icl_tui.workflow.set_size import auditing, certifying
 from tests import fakes
 from tests.tui.conftest import drive  # noqa: F401
 
@@ -29,10 +28,8 @@ def test_the_history_says_who_did_what_and_holds_no_text(project, tmp_path):
     project.export(tmp_path / "labels.csv", with_text=True)
     project.backup(tmp_path / "copy.db")
     project.predict()
-    auditing.audit(project.store, size=5)
-    auditing.audit(project.store, size=10)
-    certifying.certify(project.store, 0.05)
-    auditing.withdraw(project.store)
+    project.audit(tmp_path / "sample.csv", size=5)
+    project.withdraw()
 
     assert (
         history.export(project.store, tmp_path / "history.csv") == history.count(project.store) - 1
@@ -52,12 +49,14 @@ def test_the_history_says_who_did_what_and_holds_no_text(project, tmp_path):
         "Checked example e3 of bad: Heart",
         "Dropped example e4 of good",
         "Excluded the source bad",
-        "Exported the labels: 40 rows, with text",
+        "Exported the labels: 40 rows, with text, and with the columns patient, date",
         "Made a backup",
-        "Began an audit of 5 of 38 predictions",
-        "Extended the audit to 10 notes",
-        "Accepted nothing under an error bound of 5%",
+        "Set the goal: a blind sample of 5, by note",
+        "Began an audit of 38 notes",
+        "Drew 5 notes for the blind sample",
+        "Exported the audit: 5 rows, with text",
         "Withdrew an audit",
+        "Dropped the goal",
     ]
     assert [row["kind"] for row in rows if row["who"] == "second"] == ["review", "undo"]
     assert (datetime.now(UTC) - datetime.fromisoformat(rows[0]["at"])).total_seconds() < 600
@@ -65,8 +64,8 @@ def test_the_history_says_who_did_what_and_holds_no_text(project, tmp_path):
     log = str(project.store.db.rows("SELECT * FROM events"))
     assert "(visit" not in log and "private" not in log
     assert said(project, newest_first=True, limit=2) == [
-        "Exported the history: 19 rows, without text",
-        "Withdrew an audit",
+        "Exported the history: 21 rows, without text",
+        "Dropped the goal",
     ]
     with pytest.raises(InputError, match="exists"):
         history.export(project.store, tmp_path / "history.csv")

@@ -3,7 +3,6 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 
 
@@ -58,9 +57,8 @@ def test_undo_says_when_another_answer_has_taken_the_reviews_place(project, coll
 def test_undo_never_takes_an_older_review_in_place_of_an_audit_answer(project):
     project.predict(strategy="ucb")
     project.review("n0", "Heart")
-    auditing.audit(project.store, size=5)
-    note, _ = auditing.next_note(project.store, auditing.latest(project.store))
-    auditing.answer(project.store, note, 0)
+    project.audit(sample := project.path.with_name("sample.csv"), size=5)
+    project.review(fakes.read_csv(sample)[0]["id"], "Heart")
     with pytest.raises(ProjectError, match="for an audit"):
         project.undo()
     assert project.status()["reviewed"] == 2

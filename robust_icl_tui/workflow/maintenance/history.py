@@ -131,6 +131,8 @@ class _Wording:
             case "erase":
                 sizes = {noun: len(data[f"{noun}_ids"]) for noun in ("source", "note", "example")}
                 return f"Erased {counted(**sizes)}"
+            case "audit" if "population" not in data:
+                return f"Drew {words.count(data['size'], 'note')} for the blind sample"
             case "audit" if "sampled" in data:
                 return f"Extended the audit to {counted(note=data['sampled'])}"
             case "audit":
