@@ -55,7 +55,7 @@ def refresh(scoring: Scoring, *, embed: bool = True, final: bool = False) -> Sug
     voters = learn_voters(scoring, settings.seed, embed=embed)
     held = np.isin(text_ids, voters.texts.text_ids)  # one may have been erased meanwhile
     note_ids, text_ids = note_ids[held], text_ids[held]
-    answer = final or (settings.strategy == "auto" and bool(voters.ensemble.voters.names))
+    answer = final or (settings.strategy == "auto" and voters.has_opinions)
     tell = scoring.telling("Suggesting")
     found = _store(store, voters, stamp[0], note_ids, text_ids, final if answer else None, tell)
     store.task_state.set(_FRESH, stamp)

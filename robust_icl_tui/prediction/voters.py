@@ -101,6 +101,13 @@ class FittedVoters:
         """Whether terms, or the held-out record, give reason to heed them."""
         return self.ensemble.is_informative()
 
+    @property
+    def has_opinions(self) -> bool:
+        """False until some words, or some labelled texts, tell most notes apart."""
+        voters = self.ensemble.voters
+        is_cued = voters.features.mentions is not None and voters.features.mentions.is_cued
+        return is_cued or bool(set(voters.names) - {MENTIONS})
+
     def probabilities(self, text_ids: Iterable[int]) -> Floats:
         scores = self.ensemble.voters.opinions(self.texts.rows(text_ids)).scores
         return self.ensemble.probabilities(scores)

@@ -27,6 +27,7 @@ _BEFORE, _AFTER, _TO_A_CUE = 2, 3, 40
 _PAUSES = frozenset((",", ";", "(", ")", "but", "and", "with"))
 _PLAIN = "a|an|the|of|or|for|by|in|to|at|is|are|was|were|there|as|on|from"
 _LOOSE_ENDS = _PAUSES | {DASH, ":", "-", "·-", "-·", "/", *_PLAIN.split("|")}
+_STOPS = _PAUSES | {TICKED, UNTICKED, DASH, ":"}
 _KIN = frozenset(KIN.split("|"))
 
 
@@ -60,11 +61,11 @@ def quote(corpus: Corpus, question: Question, witness: list[int], *, widen: bool
         widen = True  # to the rest of its cue
         low, high = max(low - before, 0), min(high + after, len(words))
     lowest, highest = max(low - _BEFORE * widen, 0), min(high + _AFTER * widen, len(words))
-    stops = _PAUSES | {TICKED, UNTICKED}
-    while low > lowest and words[low - 1] not in stops:
+    while low > lowest and words[low - 1] not in _STOPS:
         low -= 1
     low -= low > 0 and words[low - 1] in (TICKED, UNTICKED)
-    while high < highest and words[high] not in stops:
+    high += high == end - first < highest and words[high] in (":", DASH) and not context
+    while high < highest and words[high] not in _STOPS:
         high += 1
     while low < start - first and words[low] in _LOOSE_ENDS:
         low += 1

@@ -99,7 +99,7 @@ def _ends_sentence(text: str, start: int, found: re.Match[str], width: int, scan
         is_answer = lower == "no" and before[:-2].rstrip().endswith((":", "?", "-"))
         if not (is_answer or text[after : after + 2].istitle()):
             return False
-    if following.isupper() or ("\n" in found[0] and ITEM.match(text, after)):
+    if following.isupper() or (("\n" in found[0] or following == "-") and ITEM.match(text, after)):
         return True
     return not _SELDOM_LAST.fullmatch(lower)
 
