@@ -12,7 +12,6 @@ from robust_icl_tui.store import erasure, integrity
 from robust_icl_tui.workflow.assistant import Failed, Working
 from robust_icl_tui.workflow.maintenance import erasing
 from robust_icl_tui.workflow.maintenance.erasing import Target
-from robust_icl_tui.workflow.set_size import auditing
 from tests import fakes
 from tests.store.helpers import SMALL, bytes_of, start, tables
 
@@ -218,12 +217,12 @@ def test_the_app_s_background_work_outlasts_an_erasure(project, engine):
 
 def test_erasing_beside_an_audit_keeps_its_sample_and_says_when_it_is_outdated(project):
     project.predict(**SMALL)
-    auditing.audit(project.store, size=10)
+    project.audit(project.path.with_name("sample.csv"), size=10)
     hidden = next(note for n in range(40) if (note := project.note(f"n{n}")).hidden)
     assert not erasing.erase(project.store, Target(note=hidden.key)).outdates_audit
     assert len(tables(project)["frozen"]) == 40
 
     erased = erasing.erase(project.store, Target(source="good"))
     assert "An audit's predictions relied on it" in str(erased)
-    assert auditing.outdated(project.store) == 39
+    assert project.count_outdated() == 39
     assert integrity.faults(project.store) == []
