@@ -190,6 +190,8 @@ class ValueType(AnswerType):
     takes_value = True
     leanings: Mapping[str, float]
     """The log odds that a form of mention starts with, before any review."""
+    reads_note_date = False
+    """Whether one text may mean another value in a note of another date."""
     counted: str = ""
     """The words for what is counted, where a note's counts may have to be added up."""
 

@@ -60,6 +60,8 @@ class Date(ValueType):
     ['2021-01-04', '2021-01-13', '2019-03']
     """
 
+    reads_note_date = True
+
     def __init__(self, low: str = "", high: str = "", tolerance: str = "") -> None:
         self.leanings = {"month": -2, "year": -3, "no year": -1, "worked out": -2, "today": -2}
         self.hint = "a date such as 2021-03-04 or 4 Mar 2021"

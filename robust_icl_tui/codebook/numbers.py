@@ -27,7 +27,9 @@ _IN_WORDS = re.compile(
     r"|no|none|negative|benign|free|without)\b"
 )
 _IN_DIGITS = re.compile(r"[0-9]+(?:[.,·:][0-9]+)*(?:(?:/[0-9]+){2,}| 1/2\b| ?½)?")
-_UNIT_AFTER = re.compile(rf"(?:\s{{0,3}}|[-‐‑–]| - ?|\.\s(?=[cm]m\b))({units.PATTERN})")
+_UNIT_AFTER = re.compile(
+    rf"(?:\s{{0,3}}|[-‐‑–]| - ?|\.\s(?=[cm]m\b))(?![\s0-9,.;:()]|$|of|and|to )({units.PATTERN})"
+)
 _UNIT_BEFORE = re.compile(
     rf"(?:[(\[]|, | in )(?:in )?({units.PATTERN})(?:[)\]]\s*[:=]?|\s*[:=])\s*$"
 )
@@ -300,14 +302,8 @@ def _in_words(text: str) -> Iterator[_Found]:
 
 
 def _unit_after(text: str, end: int) -> tuple[str, int]:
-    spelling, length = _unit_at_start(text[end : end + 28].partition(", ")[0])
-    return spelling, end + length
-
-
-@lru_cache(16384)
-def _unit_at_start(following: str) -> tuple[str, int]:
-    found = _UNIT_AFTER.match(following)
-    return (units.named(found[1]), found.end()) if found and found[1] else ("", 0)
+    found = _UNIT_AFTER.match(text, end)
+    return (units.named(found[1]), found.end()) if found and found[1] else ("", end)
 
 
 def _merged(first: _Found, between: str, second: _Found, text: str) -> _Found | None:

@@ -36,6 +36,8 @@ _AT_ONCE = 250
 _MOST_REVIEWS, _MOST_EXAMPLES = 600, 300
 """That the weights are fitted to. More add little, and a refit follows every review."""
 _CONVENTION_SAMPLE = 200
+_COPY = 0.999
+"""The confidence in a review of the same text."""
 _ROUNDING = 0.005
 """How far a reviewed number may be from a mention that was converted or rounded."""
 _FILLER = re.compile(
@@ -100,6 +102,9 @@ class ValueModel:
             self._type, self._mentions = answer_type, _mentions(store, answer_type)
             self._offering = self._mentions.offering(store, answer_type)
             taught = _Taught.of(store)
+        self._reviewed = set(taught.note_ids)
+        reviews = zip(taught.texts[: len(taught.note_ids)], taught.answers, strict=False)
+        self._known = {self._as_read(text): answer for text, answer in reviews}
         fitted = taught.where(taught.to_fit)
         offers, hits = self._offers_and_hits(store, fitted)
         checked = taught.checked(answer_type)
@@ -110,9 +115,17 @@ class ValueModel:
             _record(store, taught, self._trust(store, taught, checked))
 
     def suggest(self, store: Store, note_ids: Iterable[int]) -> dict[int, Suggestion]:
-        """Each note's best few answers. A reviewed note's are made as if it were not reviewed."""
+        """Each note's best few answers. A reviewed note's are made as if it were not reviewed,
+        and a copy of it gets its review's answer."""
         texts = {id: DatedText(*text) for id, *text in store.notes.dated_texts(note_ids)}
-        return dict(zip(texts, self.read(store, list(texts.values())), strict=True))
+        found = dict(zip(texts, self.read(store, list(texts.values())), strict=True))
+        for id, text in texts.items():
+            if id not in self._reviewed and (answer := self._known.get(self._as_read(text))):
+                found[id] = _as_its_copy(found[id], answer)
+        return found
+
+    def _as_read(self, text: DatedText) -> DatedText:
+        return text if self._type.reads_note_date else DatedText(text.text_id)
 
     def read(self, store: Store, texts: Sequence[DatedText]) -> Iterator[Suggestion]:
         for start in range(0, len(texts), _AT_ONCE):
@@ -205,6 +218,8 @@ class _Taught:
     copies: Ints
     examples: list[_Example]
     source_ids: list[int]
+    note_ids: list[int]
+    """Of the reviews."""
 
     @classmethod
     def of(cls, store: Store) -> "_Taught":
@@ -240,11 +255,12 @@ class _Taught:
             np.concatenate([lessons.copies, arrays.copies]),
             examples,
             source_ids,
+            lessons.note_ids.tolist(),
         )
 
     def where(self, places: Ints) -> "_Taught":
         texts, answers = [self.texts[at] for at in places], [self.answers[at] for at in places]
-        return _Taught(texts, answers, self.sources[places], self.copies[places], [], [])
+        return _Taught(texts, answers, self.sources[places], self.copies[places], [], [], [])
 
     @property
     def to_fit(self) -> Ints:
@@ -290,13 +306,14 @@ def store_suggestions(store: Store, note_ids: Sequence[int], *, final: bool | No
 
 
 def evidence_of(store: Store, chosen: Mapping[int, Candidate]) -> list[Found]:
-    text_ids = {id: text_id for id, text_id, _ in store.notes.dated_texts(chosen)}
-    texts = store.texts.get(text_ids.values())
+    marked = store.notes.dated_texts(id for id, one in chosen.items() if one.spans)
+    texts = store.texts.get(text_id for _, text_id, _ in marked)
+    contexts = {id: _contexts(texts[text_id].body, chosen[id].spans) for id, text_id, _ in marked}
     return [
         Found(
             id,
             one.answer.label,
-            np.array(_contexts(texts[text_ids[id]].body, one.spans), np.int32),
+            np.array(contexts.get(id, ()), np.int32),
             one.spans[0] if one.spans else None,
             one.remark,
         )
@@ -315,6 +332,15 @@ def in_context(body: str, candidate: Candidate, opening: str = "[", closing: str
                 piece = piece[: first - start] + marked + piece[last - start :]
         pieces.append(" ".join(piece.split()))
     return " … ".join(pieces)
+
+
+def _as_its_copy(found: Suggestion, answer: Answer) -> Suggestion:
+    own = next((one for one in found.candidates if one.answer == answer), Candidate(answer, 0))
+    others = [one for one in found.candidates if one is not own][: CANDIDATES_KEPT - 1]
+    candidates = [own._replace(probability=_COPY, remark="as reviewed in a copy of this note")]
+    candidates += [one._replace(probability=one.probability * (1 - _COPY)) for one in others]
+    chances = np.where(np.arange(2) == answer.label, _COPY, 1 - _COPY)
+    return Suggestion(answer.label, chances, candidates=candidates)
 
 
 def _contexts(body: str, spans: Sequence[Span]) -> list[Span]:
@@ -376,7 +402,7 @@ def _question(named: NamedTask, codebook: Sequence[NamedTask], answer_type: Valu
 
 
 def _record(store: Store, taught: _Taught, trust: Trust) -> None:
-    examples, reviews = taught.examples, len(taught.texts) - len(taught.examples)
+    examples, reviews = taught.examples, len(taught.note_ids)
     matches = store.task.answer_type.matches
     doubts = np.zeros(len(examples), DOUBTS)
     doubts["example"] = [one.id for one in examples]

@@ -20,6 +20,7 @@ STATUSES: tuple[Status, ...] = get_args(Status)[:-1]
 Order = Literal["import", "least-sure", "patient"]
 ORDERS: tuple[Order, ...] = get_args(Order)
 
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _ORDER_BY: dict[Order, str] = {
     "import": "starter DESC, id",
     "least-sure": "status != 'predicted', confidence, id",
@@ -338,7 +339,7 @@ def _note(row: Sequence[Any]) -> Note:
 
 def pack_candidates(candidates: Iterable[Candidate]) -> str:
     rows = [(one.answer.value, round(one.probability, 5), *one[2:]) for one in candidates]
-    return json.dumps(rows, separators=(",", ":"))
+    return _compact(rows)
 
 
 def unpack_candidates(stored: str) -> tuple[Candidate, ...]:

@@ -110,6 +110,20 @@ def test_sources_earn_trust_on_their_values(clinic, tmp_path):
     assert (float(given.strip('"')), likely.strip('"')) == (float(target(text)), truth["weight"])
 
 
+def test_a_copy_of_a_reviewed_note_gets_its_value_and_with_the_same_day_its_date(new_project):
+    days = {"a": "2024-03-05", "b": "2024-03-05", "c": "2024-04-05"}
+    notes = [
+        (id, "Weight 70 kg, less 2 for the cast. Had a fall yesterday.", days[id]) for id in days
+    ]
+    project = new_project(CODEBOOK, notes, ("id", "text", "date"))
+    weight, fall = project.each_task()
+    weight.review("a", 68)
+    fall.review("a", "2024-03-03")
+    suggest(project)
+    assert [weight.note(id).answer.value for id in "bc"] == ["68", "68"]
+    assert fall.note("b").answer.value == "2024-03-03" != fall.note("c").answer.value
+
+
 def test_an_undo_takes_back_what_a_review_taught(clinic):
     weight = clinic.of_task("weight")
     suggest(clinic)

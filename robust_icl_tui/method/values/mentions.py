@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ COLUMNS = np.dtype(
     + [("basis", "i4", 2)]
 )
 """`at` is its place among the words, `kind` its amount and unit, and `shape` its spelling."""
-_WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,:]\d+)*|[.,;:()\n#=]")
+_WORD = re.compile(r"[a-zß-\u1fff\u3040-\ud7ff]+|[.,;:()\n#=]|[0-9]+(?:[.,:][0-9]+)*")
 _DIGITS = re.compile(r"\d+")
 _STEM = 5
 _REACH = 200
@@ -53,8 +54,19 @@ class _Stems(dict[str, int]):
         return self[word]
 
 
+@lru_cache(4096)
 def hashed(name: str) -> int:
     return zlib.crc32(name.encode(errors="replace")) >> 1
+
+
+@lru_cache(64)
+def _marker(form: str) -> int:
+    return hashed(f"<{form}>")
+
+
+@lru_cache(16384)
+def _shape(spelling: str) -> int:
+    return hashed(_DIGITS.sub("0", spelling.lower()))
 
 
 def stems(phrases: Iterable[str]) -> list[int]:
@@ -70,7 +82,7 @@ class Scanner:
         self._stems = _Stems()
 
     def scan(self, body: str, mentions: Sequence[Mention]) -> Scanned:
-        words, rows, done, shape = [0] * WINDOW, [], 0, 0
+        words, rows, done, shape = [0] * WINDOW, list[int](), 0, 0
         stem = self._stems.__getitem__
         for start, end, written, unit, form, remark, basis in mentions:
             if start >= done:
@@ -78,9 +90,11 @@ class Scanner:
                 if len(between) > 2 * _REACH:
                     between = f"{between[:_REACH]} {between[-_REACH:]}"
                 words += map(stem, _WORD.findall(between.lower()))
-                words.append(hashed(f"<{form}>"))
-                done, shape = end, hashed(_DIGITS.sub("0", body[start:end].lower()))
+                words.append(_marker(form))
+                done, shape = end, _shape(body[start:end])
             ids = self.kinds[written, unit], self.forms[form], shape, self.remarks[remark]
-            rows.append((start, end, len(words) - 1, *ids, basis or (0, 0)))
+            rows += (start, end, len(words) - 1, *ids, *(basis or (0, 0)))
         words += map(stem, _WORD.findall(body[done : done + _REACH].lower()))
-        return Scanned(np.array(words + [0] * WINDOW, np.int32), np.array(rows, COLUMNS), len(body))
+        return Scanned(
+            np.array(words + [0] * WINDOW, np.int32), np.array(rows, "i4").view(COLUMNS), len(body)
+        )

@@ -203,19 +203,21 @@ class Offering:
         lengths = np.array([len(one.words) for one in scanned], int)
         place = mentions["start"] / np.array([one.length for one in scanned])[notes]
         mentions["at"] += (np.cumsum(lengths) - lengths)[notes]
-        is_mention = np.zeros(len(words), bool)
+        is_mention = np.zeros(len(words), np.uint8)
         is_mention[mentions["at"][mentions["form"] != forms["none"]]] = True
         kinds = self._read(mentions["kind"])
         fits = kinds["value"] >= 0
         notes, mentions, kinds, place = notes[fits], mentions[fits], kinds[fits], place[fits]
 
-        places = mentions["at"][:, None, None] + np.stack([-_STEPS, _STEPS])
+        places = (mentions["at"] + np.stack([-_STEPS, _STEPS])[:, :, None]).transpose(2, 0, 1)
         around = words[places]
-        roles = self._roles[words & (FEATURES - 1)][places]
-        named, asked, counted, rival, stops, common = ((roles & 1 << at) > 0 for at in range(6))
+        roles = (self._roles[words & (FEATURES - 1)] | is_mention << 6)[places]
+        named, asked, counted, rival, stops, common, others = (
+            roles & 1 << at > 0 for at in range(7)
+        )
         fading = _faded(stops, FADING["stop"])
-        fading *= FADING["word"] ** (_STEPS - 1)
-        near = fading * _faded(is_mention[places], FADING["mention"])
+        fading *= FADING["word"] ** np.arange(WINDOW, dtype="f4")
+        near = fading * _faded(others, FADING["mention"])
         cues = np.column_stack(
             [
                 (named * near).max(axis=2),
@@ -228,7 +230,7 @@ class Offering:
         leanings = np.array([self._question.leanings.get(one, 0) for one in forms.listed])
         prior = by_cue[:, :2].max(axis=1) + by_cue[:, 2:].sum(axis=1)
         prior += leanings[mentions["form"]] + kinds["prior"]
-        fading[common] *= FADING["common"]
+        fading *= 1 - np.float32(1 - FADING["common"]) * common
         _merge_restatements(mentions["at"], kinds)
         hashes = np.array([hashed(one) for one in forms.listed])[mentions["form"]]
         found = _Found(notes, mentions, kinds, hashes, place, around, fading, counted, cues, prior)
