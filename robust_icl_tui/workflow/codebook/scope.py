@@ -110,7 +110,7 @@ class TaskScope:
         return dict(totals)
 
     def example_counts(self) -> dict[int, int]:
-        """By the source's id."""
+        """Internal: by the source's id."""
         return self.store.examples.counts()
 
     def count_stale(self) -> int:
@@ -136,7 +136,7 @@ class TaskScope:
         return propose_terms(self.store)
 
     def missing_terms(self) -> list[str]:
-        """A sentence for each task with terms that no note holds."""
+        """Internal: a sentence for each task with terms that no note holds."""
         from robust_icl_tui.workflow.terms import missing_terms
 
         return missing_terms(self.store)
@@ -179,7 +179,7 @@ class TaskScope:
         self.follow_codebook()
 
     def set_rules(self, name: str, rules: Rules, **edits: Any) -> None:
-        """Give the task a name and rules, with any other edits: all or none."""
+        """Internal: give the task a name and rules, with any other edits: all or none."""
         store = self.one_task().store
         with store.write():
             editing.edit(store, **edits)
@@ -187,7 +187,7 @@ class TaskScope:
             editing.rename(store, store.named.name, name)
 
     def shift_task(self, name: str, by: int) -> None:
-        """Past its neighbour above (-1) or below (1)."""
+        """Internal: move it past its neighbour above (-1) or below (1)."""
         editing.shift(self.store, name, by)
 
     def retire(self, name: str, retired: bool = True) -> None:
@@ -196,7 +196,7 @@ class TaskScope:
         self.follow_codebook()
 
     def set_labels(self, labels: Sequence[Label]) -> None:
-        """Each takes the place, and so the answers, of the label at its index."""
+        """Internal: each takes the place, and so the answers, of the label at its index."""
         wording.change_task(self.one_task().store, replace(self.task, labels=tuple(labels)))
 
     def remove_label(self, name: str) -> None:
@@ -207,19 +207,19 @@ class TaskScope:
         self.relabel(merged={name: into})
 
     def relabel(self, removed: Sequence[str] = (), merged: Mapping[str, str] | None = None) -> None:
-        """All of these changes, or none."""
+        """Internal: all of these changes, or none."""
         wording.relabel(self.one_task().store, removed, merged or {})
 
     def label_uses(self, label: int) -> str:
-        """As in "2 reviews and 30 examples", or nothing."""
+        """Internal: as in "2 reviews and 30 examples", or nothing."""
         return wording.describe_uses(self.store, label)
 
     def answers_under(self, task: Task) -> str:
-        """In words, the answers that would stand for `task`'s question, if that is a new one."""
+        """Internal: in words, the answers that would stand for `task`, if its question is new."""
         return wording.describe_kept(self.store) * wording.needs_asking(self.store, task)
 
     def cost_of(self, change: Callable[[Self], object]) -> Cost:
-        """What a change would outdate. It is tried, and taken back."""
+        """Internal: what a change would outdate. It is tried, and taken back."""
         return cost_of(self.store, lambda _: change(self))
 
     def broken_checks(self) -> dict[int, list[Check]]:
@@ -230,7 +230,7 @@ class TaskScope:
     def timeline(
         self, note_id: int, task_ids: Sequence[int] | None = None
     ) -> patients.Timeline | None:
-        """Of this note's patient, for these tasks or all. None if the note has been erased."""
+        """Internal: of this note's patient, for these tasks or all. None if it has been erased."""
         return patients.timeline(self.store, note_id, task_ids)
 
     def follow_codebook(self) -> None:
