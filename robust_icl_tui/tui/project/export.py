@@ -163,7 +163,7 @@ class ExportScreen(SaveForm):
     def _predict(self, project: Project) -> None:
         predict = partial(predicting.predict_without_model, embed=False)
         with project.engine_for_fitting() as engine:
-            project.run(predict, self.project.task_ids, engine, quiet)
+            project.run(predict, project.task_ids, engine, quiet)
 
     @property
     def _ending(self) -> str:
