@@ -52,7 +52,10 @@ def read(table: Table) -> tuple[list[NamedTask], list[str]]:
     if unused := [name for name in table.columns if name not in roles.values()]:
         left_out.append(f"These columns were not used: {', '.join(unused)}.")
     for row in table.rows:
-        cells = {role: row.cells.get(column, "").strip() for role, column in roles.items()}
+        typed = {role: row.cells.get(column, "") for role, column in roles.items()}
+        cells = {
+            role: cell.replace("\xa0", " ").strip("\0").strip() for role, cell in typed.items()
+        }
         try:
             tasks += from_cells(cells, left_out) if any(cells.values()) else []
         except InputError as error:
