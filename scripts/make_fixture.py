@@ -8,8 +8,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from robust_icl_tui import Project
-from robust_icl_tui.codebook.named_task import Condition, Rules, yes_no
+from robust_icl_tui import Project, Task
+from robust_icl_tui.codebook.named_task import Condition, NamedTask, Rules, yes_no
 from robust_icl_tui.store.migrations import migrations
 from robust_icl_tui.workflow import evidence, reviewing
 from robust_icl_tui.workflow.codebook import sheet
@@ -27,6 +27,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as inputs:
             fill(project, Path(inputs))
             fill_codebook(project, Path(inputs))
+            fill_values(project, Path(inputs))
         project.backup(encrypted := path.with_stem(f"{path.stem}-encrypted"))
     with Project(encrypted, **opening) as project:
         project.encrypt(PASSPHRASE)
@@ -62,7 +63,7 @@ def fill_codebook(project: Project, inputs: Path) -> None:
     one = project.of_task("rash")
     sheet.skip(project.store, project.note("n1").id)
     while not (
-        step := one.finish(inputs / "next.csv", max_error=0.2, size=10, force=True)
+        step := one.finish(inputs / "next.csv", max_error=0.2, size=10, use_model=False, force=True)
     ).is_audit:
         assert not step.done
         _answer_rash(one, inputs / "next.csv")
@@ -73,6 +74,21 @@ def fill_codebook(project: Project, inputs: Path) -> None:
     answers = fakes.write_csv(inputs / "b.csv", ("id", "review_label"), [(id, "yes") for id in ids])
     one.add_reviews(answers, reviewer="second")
     one.settle(next(id for id in ids if one.note(id).label), "no", "Only a mole")
+
+
+def fill_values(project: Project, inputs: Path) -> None:
+    """A number with a budget's sample half read, and a note whose date was corrected."""
+    visit = NamedTask("visit", Task("Which visit is it?", type="number", tolerance="1"))
+    project.change_codebook([*project.codebook, visit])
+    one, path = project.of_task("visit"), inputs / "visits.csv"
+    for _ in range(2):
+        one.finish(path, budget=30, use_model=False)
+        for row in fakes.read_csv(path)[:10]:
+            one.review(row["id"], row["id"][1:])
+    corrected = [("n5", fakes.sentence(2, 5), "P5", "2024-02-01")]
+    project.add_notes(
+        fakes.write_csv(inputs / "c.csv", ("id", "text", "patient", "date"), corrected)
+    )
 
 
 def _answer_rash(project: Project, path: Path, most: int | None = None) -> None:
