@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -80,6 +81,8 @@ def test_a_value_is_wrong_outside_its_tolerance(tmp_path, engine, tolerance, mis
         [outcome] = step.tasks
         assert (outcome.flow.drawn_misses > 10) == misses and "a wrong number" in outcome.claim
         assert outcome.flow.drawn_misses or "off by more than 1 years" in outcome.claim
+        project.change_task(replace(project.task, tolerance="5"))
+        assert project.finish(tmp_path / "next.csv").tasks[0].flow == outcome.flow
         unread = next(f"n{n}" for n in range(120) if project.note(f"n{n}").status == "predicted")
         note_id = project.note(unread).id
         project.erase(note=unread)

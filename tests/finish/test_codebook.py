@@ -105,3 +105,13 @@ def test_a_conditional_tasks_figures_are_the_exports(codebook_project):
     right = np.mean([truths["skin"](int(key[1:])) == "yes" for key in yes])
     assert outcome.labels[0].units == len(yes)
     assert outcome.labels[0].ppv.low <= right <= outcome.labels[0].ppv.high
+
+
+def test_another_roll_up_ends_a_claim_about_patients(codebook_project):
+    truths = {"heart": TRUTHS["heart"]}
+    project = codebook_project([LATEST], truths, 300)
+    finish(project, truths, max_error=0.3, by="patient")
+    project.edit_task(roll_up="majority")
+    assert "withdrawn" in project.news()[0] and not project.store.audits.accepts_patients()
+    project.edit_task(roll_up="latest")
+    assert not finish(project, truths)[1] and project.store.audits.accepts_patients()

@@ -25,7 +25,7 @@ from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.audit import claims
 from robust_icl_tui.workflow.audit.goals import whose, with_goals
 from robust_icl_tui.workflow.audit.progress import GoalProgress, count_spent, read_progress
-from robust_icl_tui.workflow.audit.sample import Sample
+from robust_icl_tui.workflow.audit.sample import Sample, rule_of
 from robust_icl_tui.workflow.audit.units import answers_to_freeze, read_units
 
 Next = Literal["review", "predict", "start", "audit", "judge", "done"]
@@ -325,6 +325,7 @@ def _freeze(store: Store, progress: GoalProgress) -> None:
     # The notes go into the seed, or projects of one size would all sample the same rows.
     named = json.dumps([origin["settings"]["seed"], store.audits.keys(notes)])
     origin["seed"] = int.from_bytes(hashlib.sha256(named.encode()).digest()[:6])
+    origin |= {"rule": rule_of(store), "tolerance": store.task.tolerance}
     plan = {
         "population": len(pool),
         "attempt": progress.attempt,

@@ -1,6 +1,7 @@
 """An audit's units and answers, as the test reads them. All doubt counts against it."""
 
 import json
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -28,16 +29,21 @@ class Sample:
         today = {notes[0]: at for at, notes in enumerate(units.notes)}
         self.at = np.array([today.get(row.unit, NONE) for row in rows])
         """Its place among today's units."""
+        origin, rule = audit.origin, rule_of(store)
+        is_same_rule = audit.plan["by"] == "note" or origin.get("rule", rule) == rule
         self.intact = np.array(
             [
-                at != NONE and units.notes[at] == notes
+                is_same_rule and at != NONE and units.notes[at] == notes
                 for at, notes in zip(self.at.tolist(), self.notes, strict=True)
             ]
         )
-        """It has lost and gained no note, so its true label is what it was."""
+        """Its notes and their roll-up are the same, so its true answer is what it was."""
         self.read = self.intact & np.append(units.read, False)[self.at]
         self.answer = units.answer.take(np.where(self.read, self.at, NONE))
+        # A tolerance that is widened once the errors are known would be a second try.
+        audited = replace(store.task, tolerance=origin.get("tolerance", "")).answer_type
         wrong = self.frozen.is_wrong(self.answer, units.kind)
+        wrong |= self.frozen.is_wrong(self.answer, audited)
         differs = wrong if sought is None else self.answer.labels == sought
         self.missed = self.read & (differs | (self.answer.labels == NONE))
         # An erased note's answer to a task that it depended on is lost with it.
@@ -118,6 +124,12 @@ class Sample:
         if every:
             return np.array([note_ids.issuperset(notes) for notes in self.notes])
         return np.array([not note_ids.isdisjoint(notes) for notes in self.notes])
+
+
+def rule_of(store: Store) -> list[object]:
+    """All that decides how the task's notes give a patient's answer."""
+    named = store.named
+    return [named.roll_up, *named.precedence * (named.roll_up in ("any", "highest", "lowest"))]
 
 
 def read_sample(store: Store, goal: Goal | None = None) -> Sample | None:
