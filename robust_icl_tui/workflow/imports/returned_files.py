@@ -150,7 +150,8 @@ def unimported(store: Store, table: Table) -> int:
     note_ids, missing = _note_ids(store, table), 0
     for column, places in typed.items():
         # A sheet of one task does not name it, and a task may have been renamed since.
-        suspects = [stores[name_key(column)]] if name_key(column) in stores else stores.values()
+        is_named = name_key(column) in stores.keys() - {REVIEW_LABEL}
+        suspects = [stores[name_key(column)]] if is_named else stores.values()
         missing += min(_not_given(one, table, column, places, note_ids) for one in suspects)
     return missing
 
