@@ -6,7 +6,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.codebook.named_task import NamedTask, yes_no
 from robust_icl_tui.codebook.task import Task
-from robust_icl_tui.errors import InputError
+from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.audit import budget
 from robust_icl_tui.workflow.audit.survey import read_survey
 from tests import fakes
@@ -37,6 +37,8 @@ def test_a_budget_buys_one_sample_for_all_tasks_and_can_be_raised(codebook_proje
     assert not ids(files, blind=False) and not set(sample) & set(ids(files, blind=True))
     assert [(one.flow.drawn, one.progress.attempt) for one in step.tasks] == [(115, 1)] * 2
     assert "enlarged" in project.methods()
+    with pytest.raises(ProjectError, match="Table 1 is uncorrected"):
+        project.finish(path, find="yes")
     step, files = finish(project, TRUTHS, max_error=0.15)
     assert not files and project.status()["accepted"] == 2 * 170
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from robust_icl_tui.codebook.roll_up import require_roll_up
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.method.audit.goal import Goal
+from robust_icl_tui.store.audits import Audit
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow.audit import goals
@@ -54,7 +55,9 @@ def describe_loss(stores: list[Store]) -> str:
     for store in stores:
         audits = store.audits
         if held := [*audits.inherited(), *filter(None, [audits.in_force()])]:
-            lost = "The claim is withdrawn" if held[-1].certificate else "The audit ends"
+            lost = "The audit ends"
+            if _has_claim(store, held[-1]):
+                lost = "The claim is withdrawn, and Table 1 is uncorrected until a new audit"
             cost = "Nobody has seen its sample, so that costs nothing."
             if held[-1].certificate or audits.was_tried(held[-1]):
                 cost = "Its answers are kept, and the next audit needs a larger sample."
@@ -153,8 +156,14 @@ def _keeps(store: Store, goal: Goal | None) -> bool:
 
 
 def _ends_claim(store: Store, goal: Goal | None) -> bool:
-    held = [*store.audits.inherited(), store.audits.in_force()]
-    return any(one and one.certificate for one in held) and not _keeps(store, goal)
+    held = [*store.audits.inherited(), *filter(None, [store.audits.in_force()])]
+    return any(_has_claim(store, one) for one in held) and not _keeps(store, goal)
+
+
+def _has_claim(store: Store, audit: Audit) -> bool:
+    """A sample of a fixed size claims whatever its answers support."""
+    is_fixed = (read_goal(store) or Goal()).is_fixed
+    return bool(audit.certificate or (is_fixed and store.audits.first_answers(audit.id)))
 
 
 def _check_conditions(store: Store) -> None:

@@ -200,7 +200,8 @@ def judge(stores: Sequence[Store]) -> AuditCycle:
                 whose = f" of {one.name}" if len(cycle.tasks) > 1 else ""
                 news.append(
                     f"The audit{whose} is given up, as more reviews and a new one are now the "
-                    "shorter way. Its answers are kept and learned from."
+                    "shorter way. Its answers are kept and learned from, and Table 1 is uncorrected "
+                    "until then."
                 )
             if cycle.sizing:
                 news += _size_for_precision(store, cycle)
