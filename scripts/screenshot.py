@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from robust_icl_tui import paths
-from robust_icl_tui.catalog.entries import DEMO_MODEL
+from robust_icl_tui.catalog.finding import usual_model
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.inference.interface import Hardware
@@ -61,7 +61,7 @@ def self_contained(svg: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=DEMO_MODEL)
+    parser.add_argument("--model", default=usual_model())
     parser.add_argument("--threads", type=int)
     parser.add_argument("--out", type=Path, default=Path("docs/screenshot.svg"))
     given = parser.parse_args()

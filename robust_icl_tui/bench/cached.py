@@ -106,10 +106,10 @@ class CachedEngine:
         """Everything that the model reads."""
         task = prompt.task
         shots = [
-            (wording.question(text.body, text), wording.answers(task, text)[label])
+            (wording.question(prompt, text.body, text), wording.answers(task, text)[label])
             for text, label in prompt.shots
         ]
-        asked = wording.question(note.body, note), wording.answers(task, note)
+        asked = wording.question(prompt, note.body, note), wording.answers(task, note)
         return _hash(_RENDERING, self.fingerprint, wording.instruction(task), shots, asked)
 
     def close(self) -> None:

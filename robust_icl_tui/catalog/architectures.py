@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gguf import GGUFWriter, TokenType
@@ -12,27 +13,30 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """The JSON files that describe a transformers model."""
+    """The files that describe a transformers model."""
 
     config: Json
     tokenizer: Json
-    tokenizer_config: Json
+    chat_template: str
 
 
 def architecture(checkpoint: Checkpoint) -> str | None:
-    """llama.cpp's name for SmolLM2's or Flan-T5's architecture; None for any other model."""
+    """llama.cpp's name for SmolLM's or Flan-T5's architecture; None for any other model."""
     config, tokenizer = checkpoint.config, checkpoint.tokenizer
     splitters = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
     match config.get("model_type"):
         case "llama" if [splitter["type"] for splitter in splitters] == ["Digits", "ByteLevel"]:
             return None if config.get("rope_scaling") else "llama"
+        # llama.cpp leaves out RoPE in every fourth layer, whatever the file says.
+        case "smollm3" if config.get("no_rope_layer_interval") == 4:
+            return None if config.get("rope_scaling") else "smollm3"
         # llama.cpp does not scale the decoder's output, as the first T5's tied embeddings need.
         case "t5" if config.get("tie_word_embeddings") is False:
             return "t5"
     return None
 
 
-def _describe_smollm2(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
+def _describe_smollm(writer: GGUFWriter, checkpoint: Checkpoint, splitter: str) -> None:
     config = checkpoint.config
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -46,12 +50,15 @@ def _describe_smollm2(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
 
     model = checkpoint.tokenizer["model"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    _add_tokens(writer, checkpoint, sorted(model["vocab"], key=model["vocab"].get))
+    writer.add_tokenizer_pre(splitter)
+    # SmolLM3's added tokens, the end of a turn among them, are not in its vocabulary.
+    added = {token["content"]: token["id"] for token in checkpoint.tokenizer["added_tokens"]}
+    ids = model["vocab"] | added
+    _add_tokens(writer, checkpoint, sorted(ids, key=ids.get))
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in model["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(checkpoint.tokenizer_config["chat_template"])
+    writer.add_chat_template(checkpoint.chat_template)
 
 
 def _describe_flan_t5(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
@@ -94,6 +101,7 @@ def _add_tokens(writer: GGUFWriter, checkpoint: Checkpoint, tokens: list[str]) -
 
 
 DESCRIBE: dict[str, Callable[[GGUFWriter, Checkpoint], None]] = {
-    "llama": _describe_smollm2,
+    "llama": partial(_describe_smollm, splitter="smollm"),
+    "smollm3": partial(_describe_smollm, splitter="llama-bpe"),
     "t5": _describe_flan_t5,
 }

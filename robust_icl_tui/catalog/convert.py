@@ -17,7 +17,11 @@ from robust_icl_tui.catalog.architectures import DESCRIBE, Checkpoint, architect
 from robust_icl_tui.errors import ModelError
 from robust_icl_tui.progress import Progress, quiet
 
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "t5": gguf.MODEL_ARCH.T5}
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+    "t5": gguf.MODEL_ARCH.T5,
+}
 _MOST_LAYERS = 64
 _QUANTIZING_BUFFER = 128 << 20
 _TENSOR_COUNTER = re.compile(r"\[ *(\d+)/ *(\d+)\]")
@@ -26,7 +30,7 @@ _TENSOR_COUNTER = re.compile(r"\[ *(\d+)/ *(\d+)\]")
 def convert(
     folder: Path, target: Path, quantization: str | None, progress: Progress = quiet
 ) -> None:
-    """Write SmolLM2 or Flan-T5 as a GGUF file.
+    """Write SmolLM2, SmolLM3 or Flan-T5 as a GGUF file.
 
     `quantization` is one of llama.cpp's types, such as "Q4_0"; None keeps the weights as they are.
     """
@@ -65,11 +69,14 @@ def _write(folder: Path, target: Path, progress: Progress) -> None:
 def _read_checkpoint(folder: Path) -> tuple[Checkpoint, str]:
     files = [folder / f"{name}.json" for name in ("config", "tokenizer", "tokenizer_config")]
     if all(file.is_file() for file in files) and any(folder.glob("model*.safetensors")):
-        checkpoint = Checkpoint(*(json.loads(file.read_bytes()) for file in files))
+        config, tokenizer, settings = (json.loads(file.read_bytes()) for file in files)
+        apart = folder / "chat_template.jinja"
+        template = apart.read_text("utf-8") if apart.is_file() else settings.get("chat_template")
+        checkpoint = Checkpoint(config, tokenizer, template or "")
         if family := architecture(checkpoint):
             return checkpoint, family
     raise ModelError(
-        f"{folder} cannot be converted: only the safetensors of SmolLM2 and Flan-T5 can be, with "
+        f"{folder} cannot be converted: only the safetensors of SmolLM and Flan-T5 can be, with "
         "their config and tokenizer files. For another model, use a ready GGUF file."
     )
 
@@ -87,7 +94,7 @@ def _read_tensors(folder: Path, family: str) -> dict[str, LocalTensor]:
                 if renamed is None:
                     raise ModelError(
                         f"{folder} cannot be converted: its tensor {name} is not one of "
-                        "SmolLM2's or Flan-T5's. Use a ready GGUF file."
+                        "SmolLM's or Flan-T5's. Use a ready GGUF file."
                     )
                 tensors[renamed] = tensor
     return tensors

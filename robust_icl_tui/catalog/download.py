@@ -23,7 +23,13 @@ from robust_icl_tui.catalog.finding import embedder_folder, is_gguf
 from robust_icl_tui.catalog.hub import Repository, UnavailableError
 from robust_icl_tui.errors import ModelError
 
-CONVERTER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model*.safetensors")
+CONVERTER_FILES = (
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "model*.safetensors",
+)
 EMBEDDER_FILES = ("*.json", "*.txt", "*.model", "*.safetensors")
 OTHER_RUNTIMES = ("onnx/*", "openvino/*", "coreml/*")
 

@@ -57,15 +57,22 @@ CATALOGUE = (
     ),
     Entry(
         "smollm2-1.7b",
-        "The demo's model; usable without a GPU",
+        "For a machine with little memory; weak on clinical wording",
         size_gb=1.1,
-        memory_gb=6,
+        memory_gb=4,
         origins=(
             Published(
                 "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"
             ),
             Converted("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0"),
         ),
+    ),
+    Entry(
+        "smollm3-3b",
+        "The default: reads clinical wording well, and needs no GPU",
+        size_gb=1.9,
+        memory_gb=6,
+        origins=(Converted("HuggingFaceTB/SmolLM3-3B", "Q4_0"),),
     ),
     Entry(
         "llama-3.2-3b",
@@ -120,8 +127,9 @@ CATALOGUE = (
     ),
 )
 
-DEMO_MODEL = "smollm2-1.7b"
-_BY_SIZE = ("smollm2-360m", DEMO_MODEL, "llama-3.2-3b", "llama-3.1-8b", "llama-3.1-70b")
+USUAL_MODELS = ("smollm3-3b", "smollm2-1.7b")
+"""The default, and the one for a machine that lacks the memory for it."""
+_BY_SIZE = ("smollm2-360m", *USUAL_MODELS, "llama-3.1-8b", "llama-3.1-70b")
 RECOMMENDABLE = tuple(each for each in CATALOGUE if each.name in _BY_SIZE)
 """One model of each size, the smallest first."""
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"

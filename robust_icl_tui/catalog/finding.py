@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from robust_icl_tui import paths
-from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER, Entry, entry
+from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER, USUAL_MODELS, Entry, entry
 from robust_icl_tui.errors import ModelError, ModelMissingError
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -104,6 +104,12 @@ def embedder_folder(hub_id: str) -> Path:
 def suits(entry: Entry) -> bool:
     """Whether this machine has the memory for the model."""
     return psutil.virtual_memory().total >= entry.memory_gb * 1e9
+
+
+def usual_model() -> str:
+    """The default model where this machine has the memory for it, and else a smaller one."""
+    fitting = (name for name in USUAL_MODELS if (known := entry(name)) and suits(known))
+    return next(fitting, USUAL_MODELS[-1])
 
 
 def could_hold(path: Path) -> bool:

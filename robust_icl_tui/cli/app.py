@@ -32,10 +32,11 @@ def open_app(session: Session) -> None:
 @click.option("--reset", is_flag=True, help="Forget the reviews made in the demo.")
 def demo(session: Session, headless: bool, reset: bool) -> None:
     """Try the app on synthetic triage messages. Your own project is not touched."""
-    from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER, DEMO_MODEL
+    from robust_icl_tui.catalog.entries import DEFAULT_EMBEDDER
+    from robust_icl_tui.catalog.finding import usual_model
     from robust_icl_tui.workflow.demo import open_demo, replay
 
-    model = session.model or DEMO_MODEL
+    model = session.model or usual_model()
     models.fetch(model, DEFAULT_EMBEDDER)
     context = click.get_current_context()
     if common.is_interactive() and not headless:

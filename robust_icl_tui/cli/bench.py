@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from robust_icl_tui.cli import audit, bench_codebook, bench_findings, bench_product, common, models
+from robust_icl_tui.cli import (
+    audit,
+    bench_codebook,
+    bench_findings,
+    bench_form,
+    bench_product,
+    common,
+    models,
+)
 from robust_icl_tui.cli.common import FILE, Session, say, show
 
 if TYPE_CHECKING:
@@ -214,6 +222,7 @@ def ics(
 for _command in (
     bench_findings.findings,
     bench_codebook.codebook,
+    bench_form.form,
     *bench_product.COMMANDS,
     *audit.BENCH_COMMANDS,
 ):

@@ -23,14 +23,14 @@ def list_models(session: Session, as_json: bool) -> None:
     from dataclasses import asdict
 
     from robust_icl_tui.workflow.project import Project
-    from robust_icl_tui.workflow.recommending import about, recommend, workload
+    from robust_icl_tui.workflow.recommending import about, recommend
 
     work = None
     with (
         suppress(RobustIclError),
         Project(session.project) as project,
     ):  # it may be absent or locked
-        work = project.run(workload)
+        work = project.workload()
     found = recommend(work, session.hardware)
     if as_json:
         common.show_json(

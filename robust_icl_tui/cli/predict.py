@@ -75,24 +75,22 @@ def _with_model(
         say(model.warning)
     for one in project.each_task():
         _offer_withdrawal(one, yes, f"{one.task_name}: " * project.covers_several)
+    if limit is None and (work := project.model_work()).notes:
+        say(f"The model needs {work}. Ctrl-C loses nothing, and --no-model takes seconds.")
     with common.progress_bar() as progress:
         return project.predict(limit, progress=progress)
 
 
 def _without_model(project: "Project", settings: dict[str, Any]) -> "Predicted":
-    from robust_icl_tui.workflow.codebook.predicting import predict_without_model
-
     if any(value is not None for value in settings.values()):
         raise click.UsageError("The settings are the model's. Give them without --no-model.")
-    with common.progress_bar() as progress, project.engine_for_fitting() as engine:
-        return project.run(predict_without_model, project.task_ids, engine, progress)
+    with common.progress_bar() as progress:
+        return project.predict_without_model(progress=progress)
 
 
 def _tell_failures(project: "Project", heading: str) -> None:
-    from robust_icl_tui.workflow import lookups
-
-    failed = project.run(lookups.matching, lookups.NoteFilter(statuses=("failed",)))
-    for note in project.run(lookups.notes, failed[:_FAILURES_LISTED]):
+    failed = project.failed()
+    for note in failed[:_FAILURES_LISTED]:
         say(f"{heading}Note {note.key} failed. {note.failure}")
     if len(failed) > _FAILURES_LISTED:
         say(f"{heading}{len(failed):,} notes failed in all. `export --status failed` lists them.")

@@ -1,11 +1,14 @@
-"""What `bench speed` compares with: `llama_cpp.Llama` used plainly, on the same tokens."""
+"""What the benchmarks compare with: `llama_cpp.Llama` used plainly."""
 
+import json
 import time
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from llama_cpp import Llama
+from llama_cpp.llama_grammar import LlamaGrammar
 
 from robust_icl_tui.inference.context import BatchToken, Context
 from robust_icl_tui.inference.interface import Hardware, Job
@@ -13,8 +16,10 @@ from robust_icl_tui.inference.label_tree import Tokens
 from robust_icl_tui.inference.machine import default_threads
 from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.rendering import Renderer
+from robust_icl_tui.inference.templates import ChatTemplate
 
 _RAW_TOKENS = 512
+_WINDOW, _LONGEST_ANSWER = 8192, 400
 
 
 class Baselines:
@@ -61,3 +66,38 @@ class Baselines:
             marks.append(time.perf_counter())
         llama.close()
         return marks[0] - started, [end - start for start, end in pairwise(marks)]
+
+
+class JsonReader:
+    """A whole note in, and one JSON object out under a grammar. The instruction stays cached."""
+
+    def __init__(self, path: Path, hardware: Hardware, instruction: str, schema: Any) -> None:
+        threads = hardware.threads or default_threads()
+        self._llama = Llama(
+            str(path),
+            n_ctx=_WINDOW,
+            n_gpu_layers=-1 if hardware.gpu_layers is None else hardware.gpu_layers,
+            n_threads=threads,
+            n_threads_batch=threads,
+            flash_attn=True,
+            verbose=False,
+        )
+        self._grammar = LlamaGrammar.from_json_schema(json.dumps(schema), verbose=False)
+        self._model = model = Model(path, 0, "shapes")
+        template = ChatTemplate(
+            model.template, model.spelling(model.bos), model.spelling(model.eos)
+        )
+        self._frame = template.frame(model.defuse(instruction), [])
+        self._llama.eval(model.tokenize(self._frame.head))
+
+    def read(self, text: str) -> tuple[str, float]:
+        """The answer, and the seconds that it took."""
+        prompt = self._frame.head + self._model.defuse(text) + self._frame.middle
+        started = time.perf_counter()
+        found: Any = self._llama.create_completion(
+            list(self._model.tokenize(prompt)),
+            max_tokens=_LONGEST_ANSWER,
+            temperature=0,
+            grammar=self._grammar,
+        )
+        return found["choices"][0]["text"], time.perf_counter() - started

@@ -7,7 +7,7 @@ import llama_cpp as llama
 
 from robust_icl_tui.inference.context import BatchToken
 from robust_icl_tui.inference.interface import Usage
-from robust_icl_tui.inference.label_tree import Logits, Tokens
+from robust_icl_tui.inference.label_tree import Logits, Tokens, nodes_of
 from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.prefix_cache import PREFIX_SEQUENCES, SEQUENCES, PrefixCache
 from robust_icl_tui.inference.readout import Readout
@@ -43,8 +43,7 @@ class _Unit:
     nodes: list[Tokens] = field(init=False)
 
     def __post_init__(self) -> None:
-        grown = {branch[:at] for branch in self.branches for at in range(1, len(branch) + 1)}
-        self.nodes = sorted(grown)
+        self.nodes = sorted(nodes_of(self.branches))
 
     @property
     def tokens(self) -> int:

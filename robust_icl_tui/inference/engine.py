@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robust_icl_tui.errors import ModelError
+from robust_icl_tui.errors import ModelError, ModelMissingError
 from robust_icl_tui.inference.child import Child, ChildDiedError
 from robust_icl_tui.inference.interface import (
     Examination,
@@ -159,4 +159,4 @@ class EmbedderOnly(LocalEngine):
         super().__init__(Path(), fingerprint, embedder, find_embedder, hardware)
 
     def load(self) -> ModelInfo:
-        raise ModelError("The language model is not on this machine.")
+        raise ModelMissingError("The language model is not on this machine.")

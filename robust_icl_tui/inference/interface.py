@@ -29,6 +29,8 @@ class Prompt:
 
     task: Task
     shots: tuple[tuple[Text, int], ...] = ()
+    asks_again: bool = False
+    """Whether the question follows each text, as well as opening the prompt."""
 
 
 Job = tuple[Prompt, Text]
@@ -77,14 +79,6 @@ class ModelInfo:
 def fewer_layers(layers: int) -> int:
     """What to try when this many do not fit on the GPU."""
     return layers * 3 // 4
-
-
-@dataclass(frozen=True)
-class Inspection:
-    """What is known of a model that llama.cpp accepts, without reading its weights."""
-
-    corrected: bool
-    """Whether its scores differ from those that version 0.1.0 stored for the same file."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
+def nodes_of(branches: Sequence[Tokens]) -> set[Tokens]:
+    return {branch[:at] for branch in branches for at in range(1, len(branch) + 1)}
+
+
 @dataclass(frozen=True)
 class LabelTree:
     paths: tuple[Tokens, ...]
@@ -41,6 +45,11 @@ class LabelTree:
         stems = {path[:-1] for path in paths}
         inner = {stem[:at] for stem in stems for at in range(len(stem))}
         return cls(paths, tuple(sorted(stems - inner)))
+
+    @property
+    def nodes(self) -> set[Tokens]:
+        """One for each token that decoding the branches takes."""
+        return nodes_of(self.branches)
 
     def log_probs(self, logits: Logits) -> NDArray[np.float32]:
         """The labels' log-probabilities, normalised over the labels."""

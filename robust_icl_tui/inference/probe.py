@@ -1,10 +1,11 @@
 """What the installed llama.cpp can do, asked in a child process that loads no weights."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import llama_cpp as llama
 
-from robust_icl_tui.inference.interface import Inspection
+from robust_icl_tui.inference.interface import Job
 from robust_icl_tui.inference.model import Model
 from robust_icl_tui.inference.rendering import Renderer
 
@@ -18,10 +19,19 @@ class Probe:
         listed: str = llama.llama_print_system_info().decode()
         return " ".join(listed.replace(" = 1", "").replace("|", "").split())
 
-    def inspect(self, path: Path) -> Inspection:
+    def inspect(self, path: Path) -> None:
         """Raises what loading the model would, for any cause but memory."""
         model = Model(path, 0, "shapes")
-        adjusted = Renderer(model).adjusts_template
-        corrected = model.sliding_window or model.header.short_window or model.prefixes_space
+        Renderer(model)
         model.close()
-        return Inspection(bool(corrected or adjusted))
+
+    def count_tokens(self, path: Path, jobs: Sequence[Job]) -> list[tuple[int, int]]:
+        """For each job: those of its prefix, and those that are read after it."""
+        model = Model(path, 0, "shapes")
+        renderer = Renderer(model)
+        counts = [
+            (len(passes[0].prefix), sum(len(one.suffix) + len(one.tree.nodes) for one in passes))
+            for passes in (renderer.passes(*job) for job in jobs)
+        ]
+        model.close()
+        return counts

@@ -40,12 +40,8 @@ class Renderer:
         self._tree = lru_cache(32)(self._build_tree)
         self._spans = lru_cache(1024)(self._split)
 
-    @property
-    def adjusts_template(self) -> bool:
-        return self._chat is not None and self._chat.is_adjusted
-
     def spans(self, prompt: Prompt, text: Text) -> tuple[Span, ...]:
-        return self._spans(text, prompt.task.has_any_part)
+        return self._spans(text, wording.question(prompt, "", text), prompt.task.has_any_part)
 
     def passes(self, prompt: Prompt, text: Text) -> list[Pass]:
         frame, prefix = self._frame(prompt)
@@ -53,7 +49,7 @@ class Renderer:
         tree, answer_length = self._tree(frame.middle, frame.end, answers)
         passes = []
         for start, end in self.spans(prompt, text):
-            note = self._model.defuse(wording.question(text.body[start:end], text))
+            note = self._model.defuse(wording.question(prompt, text.body[start:end], text))
             if self._model.has_encoder:
                 tokens = self._tokens(frame.head + note + frame.middle.rstrip() + frame.end)
             else:
@@ -65,8 +61,8 @@ class Renderer:
             passes.append(Pass(tokens[:shared], tokens[shared:], tree))
         return passes
 
-    def _split(self, text: Text, by_sentence: bool) -> tuple[Span, ...]:
-        room = self._whole_note - self._model.count(wording.question("", text))
+    def _split(self, text: Text, asking: str, by_sentence: bool) -> tuple[Span, ...]:
+        room = self._whole_note - self._model.count(asking)
         if room < 32:
             raise InputError("Its choices alone are too long for the model. Shorten them.")
         if self._model.count(text.body) <= room:
@@ -85,12 +81,12 @@ class Renderer:
                 "Shorten the labels' descriptions, or choose another model."
             )
         shots = [(text, wording.answers(prompt.task, text)[label]) for text, label in prompt.shots]
-        fixed = [count(wording.question(answer, text)) + _TURN for text, answer in shots]
+        fixed = [count(wording.question(prompt, answer, text)) + _TURN for text, answer in shots]
         while sum(fixed) + _TURN * len(fixed) > room:  # not even a few words of each would fit
             del shots[-1], fixed[-1]
         bodies = parts.shorten([text.body for text, _ in shots], room - sum(fixed), count)
         turns = [
-            (defuse(wording.question(body, text)), defuse(answer))
+            (defuse(wording.question(prompt, body, text)), defuse(answer))
             for body, (text, answer) in zip(bodies, shots, strict=True)
         ]
         if self._chat:

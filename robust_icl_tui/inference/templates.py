@@ -11,6 +11,7 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from robust_icl_tui.errors import ModelError
 
 _NOTE, _ANSWER = "\ue000note\ue000", "\ue000answer\ue000"
+_INSTRUCTION = "\ue000instruction\ue000"
 # Some templates insert today's date, which would change every score overnight.
 _DATE = datetime(2024, 7, 26)
 _FAULTS = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError)
@@ -37,44 +38,37 @@ def plain_frame(instruction: str, turns: Turns, eos: str) -> Frame:
 
 
 class _Formatter(Jinja2ChatFormatter):
-    asked_the_date = False
-
     def strftime_now(self, f: str) -> str:  # type: ignore[override]
-        self.asked_the_date = True
         return _DATE.strftime(f)
 
 
 class ChatTemplate:
     def __init__(self, template: str, bos: str, eos: str) -> None:
-        self._opens_otherwise = False
         try:
             self._formatter = _Formatter(template, eos, bos)
             self._takes_system = self._accepts_system()
-            self._lay_out("?", [("?", "?")])
+            self._lay_out([("?", "?")])
         except _FAULTS as error:
             raise _unusable(error) from error
 
-    @property
-    def is_adjusted(self) -> bool:
-        """Whether its prompts differ from a finished chat as the template writes it today."""
-        return self._opens_otherwise or self._formatter.asked_the_date
-
     def frame(self, instruction: str, turns: Turns) -> Frame:
         try:
-            return self._lay_out(instruction, turns)
+            frame = self._lay_out(turns)
         except _FAULTS as error:  # its message may quote an example
             raise _unusable(f"{type(error).__name__} on this task's prompt") from None
+        # A template may take orders from the instruction: SmolLM3's finds one in "feel/think".
+        return frame._replace(head=frame.head.replace(_INSTRUCTION, instruction, 1))
 
-    def _lay_out(self, instruction: str, turns: Turns) -> Frame:
+    def _lay_out(self, turns: Turns) -> Frame:
         messages = [
             {"role": role, "content": content}
             for turn in (*turns, (_NOTE, _ANSWER))
             for role, content in zip(("user", "assistant"), turn, strict=True)
         ]
         if self._takes_system:
-            messages.insert(0, {"role": "system", "content": instruction})
+            messages.insert(0, {"role": "system", "content": _INSTRUCTION})
         else:
-            messages[0]["content"] = f"{instruction}\n\n{messages[0]['content']}"
+            messages[0]["content"] = f"{_INSTRUCTION}\n\n{messages[0]['content']}"
         # The last marks are ours, whatever the examples hold.
         before, end = self._render(messages).rsplit(_ANSWER, 1)
         head, middle = before.rsplit(_NOTE, 1)
@@ -82,7 +76,6 @@ class ChatTemplate:
         # A finished chat may leave out the thought that the model expects before a new answer.
         asking = _EMPTY_THOUGHT.sub("<think>\n\n</think>\n\n", asking)
         if any(asking.rstrip().endswith(mark) and mark not in middle for mark in _THOUGHT_ENDS):
-            self._opens_otherwise = True
             return Frame(asking_head, asking, end)
         return Frame(head, middle, end)
 

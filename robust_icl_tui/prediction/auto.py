@@ -1,8 +1,8 @@
-"""The `auto` strategy: a calibrated committee of trusted prompts, joined by the fitted voters."""
+"""The `auto` strategy. A note passes through retrieval, the fitted voters, the committee of
+prompts and the stacker, and skips the committee where the fitted voters are enough."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -10,182 +10,216 @@ from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.method import voting
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.method.voters.gate import margin
-from robust_icl_tui.method.voters.stacking import Stack
 from robust_icl_tui.prediction.arms import bandit_of
-from robust_icl_tui.prediction.calibrating import Calibration
+from robust_icl_tui.prediction.calibrating import Calibration, RunningCalibrator
 from robust_icl_tui.prediction.committee import Ballot, Committee, Seat
+from robust_icl_tui.prediction.lasting_prompt import lasting_prompt
 from robust_icl_tui.prediction.learning import Learned
-from robust_icl_tui.prediction.panel import FITTED, Member, panel
-from robust_icl_tui.prediction.probe_prompt import lasting_prompt
-from robust_icl_tui.prediction.prompt_pool import Roster
+from robust_icl_tui.prediction.prompt_pool import PromptPool
+from robust_icl_tui.prediction.reading import Reader
+from robust_icl_tui.prediction.retrieval import Retrieval
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings
-from robust_icl_tui.prediction.state_voter import STATE, state_voter, study
-from robust_icl_tui.prediction.track_record import track_record
-from robust_icl_tui.prediction.weights import Weights
+from robust_icl_tui.prediction.stacker import Stacker
+from robust_icl_tui.prediction.state_voter import state_voter
+from robust_icl_tui.prediction.suggesting import as_reviewed, copies_of_reviewed, store_suggestions
+from robust_icl_tui.prediction.track_record import study, track_record
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.store.predictions import Answer
+from robust_icl_tui.store.predictions import Suggestion
 
+SAFE_MARGIN = "safe margin"
+"""The task remembers it, for estimates that fit nothing."""
 _LONG = 2000
 """Characters."""
+_TEXTS_FOR_A_PROMPT = 50
+"""A further prompt's examples cost as much as a dozen notes, so one is built for every so many
+texts that the lead has read."""
+_USUAL_SPREAD, _FEWEST_PAIRS = 1.0, 10
+"""Logits between two prompts on one note, until that has been seen so many times."""
+_UNREAD_WORTH, _GUESSED_WORTH = 16, 2
+"""How many reviews all the unreviewed notes count as in a calibration: where something is known
+of their labels, and where nothing is."""
 
 
 class AutoCommittee(Committee):
     def __init__(self, scoring: Scoring, settings: Settings, learned: Learned) -> None:
-        super().__init__(scoring)
+        super().__init__(Reader(scoring, Retrieval(learned.task, lambda: learned.voters)))
         self._settings, self.learned = settings, learned
-        self._roster = Roster(scoring, settings, learned)
-        self.seats = [Seat(id, id) for id in self._roster.prompts()]
-        self._lasting = lasting_prompt(scoring, learned.fit, learned.examples, learned.lessons)
-        if self._lasting:
-            self.seats.insert(0, Seat(self._lasting, self._lasting))
-        self._anchor = self.seats[0].prompt_id
-        self.calibrator = learned.calibrator(scoring, settings.seed, self._anchor)
-        self._reviewed = {int(id): row for row, id in enumerate(learned.lessons.note_ids)}
-        self._panel = panel(scoring, learned)
-        self._fitted: dict[int, Answer] = {}
-        self._by_state: dict[int, Floats] = {}
+        self._pool = PromptPool(self.reader, settings, learned)
+        self._lasting = lasting_prompt(self.reader, learned.fit, learned.examples, learned.lessons)
+        self._bare = self.store.prompts.add(self.wording_id, None, [], "passages")
+        """The question alone."""
+        has_shots = self._lasting or self._pool.has_examples or not self.task.answer_type.classes
+        prompts = [self._lasting, *self._pool.prompts()] if has_shots else [self._bare]
+        self.seats = [Seat(id, id) for id in prompts if id]
+        self._lead = self.seats[0].prompt_id
+        self._reviewed = set(learned.lessons.note_ids.tolist())
         self._doubtful: set[int] = set()
-        self._weights: Weights | None = None
         self._has_studied = False
 
+    def outdate_bare_answers(self) -> None:
+        """Once the lasting prompt has examples, it reads again what the question alone answered."""
+        store = self.store
+        if self._lasting and self._settings.shots and not store.predictions.any_under_audit():
+            store.predictions.make_stale([self._bare], spare_certified=True)
+
     def convene(self, notes: Sequence[Note], *, batch: bool = False) -> list[Ballot]:
-        """UCB picks the source whose prompt speaks first. The rest follow in the roster's order.
+        """UCB picks the source whose prompt speaks first. The rest follow in the pool's order.
 
         In a batch no reward is in sight, so the lasting prompt speaks first: its one pass gives
         the state too. Such a note is voted on again if it is reviewed.
         """
-        self.ask_voters(notes)
-        sources = self.store.sources.all()
+        settings, sources = self._settings, self.store.sources.all()
         arms = {source.id: arm for arm, source in enumerate(sources)}
-        bandit = bandit_of(sources, self._settings.seed, warm=True)
+        bandit = bandit_of(sources, settings.seed, warm=True)
+        size = settings.committee
+        if settings.stops_early:
+            further = self.scoring.count_read(self._lead) // _TEXTS_FOR_A_PROMPT
+            size = min(size, 1 + further + (not batch and self._pool.has_examples))
         ballots = []
         for note in notes:
             seats = [seat for seat in self.seats if not self.shows(seat, note)]
-            if not (batch and self._lasting and self._settings.stops_early):
+            if len(self.learned.examples) and not (
+                batch and self._lasting and settings.stops_early
+            ):
                 drawn = [seat for seat in seats if seat.prompt_id != self._lasting]
                 leads = {
                     supplied[0]: seat
                     for seat in reversed(drawn)
                     if (supplied := self.scoring.standing(seat.prompt_id).sources)
                 }
-                if offered := {*leads, *self._roster.could_lead()} & arms.keys():
+                if offered := {*leads, *self._pool.could_lead()} & arms.keys():
                     lead = sources[bandit.pull(sorted(arms[id] for id in offered))].id
                     first = leads.get(lead) or self._seat_of(lead, note)
                 else:
-                    first = drawn[0] if drawn else self.blind_to(self.seats[-1], note)
+                    first = drawn[0] if drawn else Seat(self._bare, self._bare)
                 seats = [first, *(seat for seat in seats if seat != first)]
-            seats = seats[: self._settings.committee] or [self.blind_to(self.seats[-1], note)]
-            ballots.append(Ballot(note, seats, 1 if self._settings.stops_early else len(seats)))
+            elif not seats or (settings.stops_early and self.shows(self.seats[0], note)):
+                seats = [Seat(self._bare, self._bare)]  # one of the lead's own examples
+            seats = seats[:size]
+            ballots.append(Ballot(note, seats, 1 if settings.stops_early else len(seats)))
         return ballots
 
+    def _seat_of(self, source_id: int, note: Note) -> Seat:
+        prompt_id = self._pool.prompt_of(source_id)
+        return self.blind_to(Seat(prompt_id, prompt_id), note)
+
+    def needless(self, note_ids: Sequence[int]) -> list[int]:
+        """A copy of a reviewed note gets that note's answer."""
+        return list(copies_of_reviewed(self.store, note_ids)) if self.learned.voters else []
+
     def settled(self, note_ids: Sequence[int]) -> list[int]:
-        """The notes on which the model could hardly change the fitted voters' answer."""
+        return sorted({*self.needless(note_ids), *self._sure(note_ids)})
+
+    def _sure(self, note_ids: Sequence[int]) -> list[int]:
         voters, unknown = self.learned.voters, [id for id in note_ids if id not in self._doubtful]
-        if not (self._settings.stops_early and voters and self._panel and unknown):
+        if not (self._settings.stops_early and voters and unknown) or self.learned.is_one_sided:
             return []
-        if self.learned.is_one_sided:
+        if self.stacker.safe_margin == np.inf:
             return []
         notes, text_ids = self.store.texts.of_notes(unknown)
-        is_safe = margin(voters.probabilities(text_ids)) >= self.weights.safe_margin
+        is_safe = margin(voters.probabilities(text_ids)) >= self.stacker.safe_margin
         if self._misses_sentences:
             texts = self.store.texts.get(text_ids)
             is_safe &= np.array([not self._is_too_long(texts[id]) for id in text_ids], bool)
         self._doubtful.update(notes[~is_safe].tolist())
         return list(notes[is_safe].tolist())
 
-    def study(self) -> None:
-        """Teach the state's voter, before a batch."""
-        if self._lasting and not self._has_studied:
-            if study(self.scoring, self.learned, self._lasting, self._settings.seed):
-                self.forget_weights()
-            self._has_studied = True
+    def study(self) -> bool:
+        is_new = not self._has_studied and study(
+            self.reader, self.learned, self._lead, self._settings.seed
+        )
+        self._has_studied = True
+        return is_new
 
-    def _seat_of(self, source_id: int, note: Note) -> Seat:
-        prompt_id = self._roster.prompt_of(source_id)
-        return self.blind_to(Seat(prompt_id, prompt_id), note)
+    def store_unvoted(self, note_ids: Sequence[int], *, final: bool | None) -> None:
+        store_suggestions(self.scoring, self.learned, note_ids, final=final)
 
     def calibration(self, seat: Seat) -> Calibration:
-        return self.calibrator.calibration(seat.calibrated_as)
-
-    def ready_seat(self, note: Note) -> Seat | None:
-        seats = (seat for seat in self.seats if not self.shows(seat, note))
-        return next((seat for seat in seats if self.calibrator.is_ready(seat.prompt_id)), None)
-
-    def guess(self, ballot: Ballot) -> Answer:
-        self.ask_voters([ballot.note])
-        weights = self._weights or Weights.expected(self.learned, self._panel)
-        return self.weigh(ballot.note, self.committee_scores(ballot), weights)
+        return self._calibrator.calibration(seat.calibrated_as)
 
     def wanted(self, ballot: Ballot) -> int:
-        voted, size = len(ballot.scores), len(ballot.seats)
+        voted, size, note = len(ballot.scores), len(ballot.seats), ballot.note
         if voted == size:
             return 0
-        answer, scores = self.conclude(ballot)
         is_next = ballot.seats[voted].prompt_id == self._lasting
-        fitted = self._fitted.get(ballot.note.id)
-        if is_next and not (fitted and margin(fitted.probabilities) >= self.weights.safe_margin):
-            return 1
-        stack, votes = self._votes(ballot.note, scores, self.weights)
-        spread = self._spread * stack.weights[0] / stack.temperature(votes)
-        return int(not voting.is_settled(answer.probabilities, spread, voted, size))
+        if note.id in self._reviewed or (is_next and not self._sure([note.id])):
+            return int(is_next)
+        [(answer, sway)] = self._join([note], [self.committee_scores(ballot)])
+        return int(not voting.is_settled(answer.probabilities, self._spread * sway, voted, size))
 
-    def conclude(self, ballot: Ballot) -> tuple[Answer, Floats]:
+    def conclude(self, ballot: Ballot) -> tuple[Suggestion, Floats]:
         scores = self.committee_scores(ballot)
-        self.ask_state([ballot.note])
-        return self.weigh(ballot.note, scores, self.weights), scores
+        return self._join([ballot.note], [scores])[0][0], scores
 
     def committee_scores(self, ballot: Ballot) -> Floats:
         """The committee's one vote in the stack: the mean of its prompts'."""
         read = zip(ballot.calibrations, ballot.scores, strict=True)
         return np.asarray(np.mean([own.log_ratio(one, self.task) for own, one in read], axis=0))
 
-    def weigh(self, note: Note, committee_scores: Floats, weights: Weights) -> Answer:
-        mix = np.array(
-            self.task.answer_set.shares(self.learned.fit.mix.tolist(), len(committee_scores))
-        )
-        stack, votes = self._votes(note, committee_scores, weights)
-        probabilities = stack.probabilities(mix, votes)
-        labels = dict(self._fitted[note.id].voter_labels) if note.id in self._fitted else {}
-        if note.id in self._by_state:
-            labels[STATE] = int(self._by_state[note.id].argmax())
-        return Answer(int(probabilities.argmax()), probabilities, labels)
+    def reweigh(self, stored: Mapping[int, Floats]) -> dict[int, Suggestion]:
+        """Notes' answers from their prompts' stored scores, or else from the committee's."""
+        notes, ballots = self.store.notes.get(stored), self.store.prompts.ballots(stored)
+        pairs = {note.id: [(id, note.text_id) for id in ballots.get(note.id, ())] for note in notes}
+        found = self.scoring.stored_scores(pair for own in pairs.values() for pair in own)
+        votes = []
+        for note in notes:
+            own = [
+                self._calibrator.calibration(pair[0]).log_ratio(found[pair], self.task)
+                for pair in pairs[note.id]
+                if pair in found
+            ]
+            votes.append(np.mean(own, axis=0) if own else stored[note.id])
+        joined = zip(notes, self._join(notes, votes), strict=True)
+        answers = {note.id: answer for note, (answer, _) in joined}
+        copies = copies_of_reviewed(self.store, self.needless(list(answers)))
+        return answers | {id: as_reviewed(label, answers[id]) for id, label in copies.items()}
 
-    def _votes(
-        self, note: Note, committee_scores: Floats, weights: Weights
-    ) -> tuple[Stack, Floats]:
-        """The committee's first, then the state's, and then the panel's."""
-        stack, votes = weights.without_state, []
-        if weights.state and note.id in self._by_state:
-            stack, votes = weights.with_state, [weights.state.vote(self._by_state[note.id])]
-        votes += [member.vote(self._view(member, note)) for member in self._panel]
-        return stack, np.array([committee_scores, *votes])
+    def recalibrate(self) -> None:
+        for name in ("_calibrator", "stacker", "_spread"):
+            self.__dict__.pop(name, None)
+        self._doubtful.clear()
 
-    def _view(self, member: Member[Any], note: Note) -> Floats:
-        if member.name != FITTED:
-            return np.asarray(member.voter.probabilities(member.inputs([note.text_id]))[0])
-        fitted = self._fitted.get(note.id)
-        return fitted.probabilities if fitted else member.mix
+    def _join(
+        self, notes: Sequence[Note], votes: Sequence[Floats]
+    ) -> list[tuple[Suggestion, float]]:
+        alone = [self._is_too_long(note.text) for note in notes]
+        return self.stacker.join([note.text_id for note in notes], votes, alone=alone)
 
-    def ask_voters(self, notes: Sequence[Note]) -> None:
-        """Get the fitted voters' answers for the notes that are next to be weighed."""
-        self._fitted, self._by_state = {}, {}
-        notes = [note for note in notes if not self._is_too_long(note.text)]
-        if self.learned.voters and self._panel and notes:
-            answers = self.learned.voters.answers(note.text_id for note in notes)
-            self._fitted = {note.id: answer for note, answer in zip(notes, answers, strict=True)}
+    @cached_property
+    def stacker(self) -> Stacker:
+        scoring, learned, seed = self.scoring, self.learned, self._settings.seed
+        record = track_record(scoring, learned, self._lead, self._calibrator.calibration, seed)
+        state = state_voter(scoring, learned, self._lasting, seed) if self._lasting else None
+        stacker = Stacker(learned, record, state)
+        with self.store.write():
+            self.store.task_state.set("weighing", stacker.summary)
+            self.store.task_state.set(SAFE_MARGIN, min(stacker.safe_margin, 99))
+        return stacker
 
-    def ask_state(self, notes: Sequence[Note]) -> None:
-        """Add the state's probabilities, for the notes that the lasting prompt has read."""
-        notes = [note for note in notes if not self._is_too_long(note.text)]
-        if notes and (state := self.weights.state):
-            views = state.voter.probabilities(state.inputs([note.text_id for note in notes]))
-            for note, view in zip(notes, views, strict=True):
-                row = self._reviewed.get(note.id)
-                if row is not None and not np.isnan(state.review_held_out[row]).any():
-                    view = state.review_held_out[row]
-                if not np.isnan(view).any():
-                    self._by_state[note.id] = view
+    @cached_property
+    def _calibrator(self) -> RunningCalibrator:
+        return RunningCalibrator(self.scoring, self._lead, self.learned.fit.mix, self._beliefs)
+
+    def _beliefs(self, text_ids: list[int]) -> tuple[Floats, Floats]:
+        learned = self.learned
+        reviewed = np.isin(text_ids, learned.lessons.text_ids)
+        is_stated = learned.fit.observed.stated_mix is not None
+        is_known = is_stated or bool(learned.voters and learned.voters.informative)
+        worth = _UNREAD_WORTH if is_known else _GUESSED_WORTH
+        each = min(worth / max(int((~reviewed).sum()), 1), worth / _UNREAD_WORTH / 2)
+        return learned.beliefs(text_ids), np.where(reviewed, 1, each)
+
+    @cached_property
+    def _spread(self) -> float:
+        """How far one prompt strays from the committee, by the lead and the next two."""
+        lead = self.calibration(self.seats[0]).shift
+        pairs = [
+            (own + self.calibration(seat).shift, leads + lead)
+            for seat in self.seats[1:3]
+            for own, leads in self._calibrator.beside_lead(seat.prompt_id)
+        ]
+        return voting.prompt_spread(pairs) if len(pairs) >= _FEWEST_PAIRS else _USUAL_SPREAD
 
     def _is_too_long(self, text: Text) -> bool:
         """For voters on whole texts, in which one decisive sentence would be lost."""
@@ -201,30 +235,3 @@ class AutoCommittee(Committee):
         """Of the texts that the voters learned from."""
         some = (*self.learned.examples.text_ids[:50], *self.learned.lessons.text_ids[:50])
         return float(np.median([len(one.body) for one in self.store.texts.get(some).values()] or 0))
-
-    @property
-    def weights(self) -> Weights:
-        if self._weights is None:
-            scoring, learned, seed = self.scoring, self.learned, self._settings.seed
-            calibration = self.calibrator.calibration(self._anchor)
-            record = track_record(scoring, learned, self._anchor, calibration, seed)
-            state = state_voter(scoring, learned, self._lasting, seed) if self._lasting else None
-            self._weights = Weights.fitted(learned, self._panel, state, record)
-            self.store.task_state.set("weighing", self._weights.summary)
-        return self._weights
-
-    def forget_weights(self) -> None:
-        """For when more votes or states have joined the record."""
-        self._weights = None
-        self._doubtful.clear()
-
-    @cached_property
-    def _spread(self) -> float:
-        """From the anchor and the next two prompts. With none to measure, no vote stops early."""
-        anchor = self.calibrator.calibration(self._anchor)
-        pairs = [
-            (own + self.calibration(seat).shift, anchors + anchor.shift)
-            for seat in self.seats[1:3]
-            for own, anchors in self.calibrator.beside_anchor(seat.prompt_id)
-        ]
-        return voting.prompt_spread(pairs) if pairs else np.inf

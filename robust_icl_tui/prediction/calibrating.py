@@ -1,29 +1,34 @@
 """Reading a prompt's raw scores as probabilities: calibrated, and pooled over a note's parts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import softmax
 
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.interface import Scores
-from robust_icl_tui.method.arrays import Floats
+from robust_icl_tui.method.arrays import Floats, log
 from robust_icl_tui.method.calibration import (
-    PAIRED_SIZE,
     SAMPLE_SIZE,
     SMALLEST_SAMPLE,
     fit_shift,
+    likely_shift,
     paired_shift,
 )
 from robust_icl_tui.method.long_notes import pool_parts
 from robust_icl_tui.method.voters.stacking import log_ratio
+from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.store import Store
 
-CALIBRATING = "Calibrating a prompt"
+_DOING = "Testing a prompt on some notes"
 _SHORT = 2000
 """Characters. Every prompt reads the whole sample, so long notes are left out of it."""
+_MOST_READ = 200
+_FLOOR = 0.02
+"""The chance that a vote says nothing of its note. A model is wrong more often than it allows."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,9 @@ class Calibration:
         return pool_parts(parts, sizes, np.array(any_part))
 
     def log_ratio(self, scores: Scores, task: Task) -> Floats:
-        return log_ratio(self.probabilities(scores, task), np.asarray(self.mix))
+        chances = self.probabilities(scores, task)
+        mix = np.broadcast_to(self.mix, chances.shape)
+        return log_ratio((1 - _FLOOR) * chances + _FLOOR * mix / mix.sum(), mix)
 
 
 def calibration_sample(store: Store, seed: int) -> list[int]:
@@ -61,71 +68,72 @@ def calibration_sample(store: Store, seed: int) -> list[int]:
 
 
 class Calibrator:
-    """Fits each prompt's calibration on one sample of texts, when the prompt is first needed.
+    """Has each prompt read one sample of texts when it is first needed, and matches their mix."""
 
-    With an `anchor`, only that prompt reads the whole sample, and the others are matched to it.
+    def __init__(
+        self, reader: Reader, sample: Sequence[int], mix_of: Callable[[list[int]], Floats]
+    ) -> None:
+        self._reader, self._sample, self._mix_of = reader, sample, mix_of
+        self._calibrations: dict[int, Calibration] = {}
+
+    def calibration(self, prompt_id: int) -> Calibration:
+        task = self._reader.scoring.standing(prompt_id).prompt.task
+        if not task.answer_type.classes:
+            return Calibration()  # a position is not a class, and has no share to match
+        if prompt_id not in self._calibrations:
+            read = self._reader.read(prompt_id, self._sample, _DOING)
+            rows = _log_probs({id: read[id] for id in self._sample if id in read}, task)
+            found = Calibration()
+            if len(rows) >= SMALLEST_SAMPLE:
+                mix = self._mix_of(list(rows))
+                found = Calibration(fit_shift(np.array(list(rows.values())), mix), mix)
+            self._calibrations[prompt_id] = found
+        return self._calibrations[prompt_id]
+
+
+class RunningCalibrator:
+    """`auto`'s: from the notes that a prompt has read anyway, so it never runs the model.
+
+    `beliefs` gives, for some texts, what is believed of their labels and what each is worth.
     """
 
     def __init__(
         self,
         scoring: Scoring,
-        sample: Sequence[int],
-        mix_of: Callable[[list[int]], Floats],
-        anchor: int | None = None,
+        lead: int,
+        mix: Floats,
+        beliefs: Callable[[list[int]], tuple[Floats, Floats]],
     ) -> None:
-        self._scoring, self._mix_of, self._anchor = scoring, mix_of, anchor
-        texts = scoring.store.texts.get(sample)
-        self._digests = {id: texts[id].digest for id in sample if id in texts}
-        self._calibrations: dict[int, Calibration] = {}
+        self._scoring, self._lead, self._mix, self._beliefs = scoring, lead, mix, beliefs
+        self._task = scoring.standing(lead).prompt.task
+        self._rows = cache(self._read)
+        self.calibration = cache(self._fit)
 
-    def is_ready(self, prompt_id: int) -> bool:
-        """Whether its calibration costs no more scoring."""
-        if prompt_id in self._calibrations:
-            return True
-        pairs = [
-            (id, text) for id in {prompt_id, self._anchor or prompt_id} for text in self._sample(id)
-        ]
-        return len(self._scoring.stored_scores(pairs)) == len(pairs)
-
-    def calibration(self, prompt_id: int) -> Calibration:
-        if not self._scoring.standing(prompt_id).prompt.task.answer_set.classes:
-            return Calibration()  # a position is not a class, and has no share to match
-        if prompt_id not in self._calibrations:
-            self._calibrations[prompt_id] = self._fit(prompt_id)
-        return self._calibrations[prompt_id]
-
-    def beside_anchor(self, prompt_id: int) -> list[tuple[Floats, Floats]]:
-        """A prompt's raw log-probabilities and the anchor's, on each text that both have read."""
-        sample = self._sample(prompt_id)
-        anchors, own = self._read(self._anchor or prompt_id, sample), self._read(prompt_id, sample)
-        return [(own[text_id], anchors[text_id]) for text_id in own if text_id in anchors]
+    def beside_lead(self, prompt_id: int) -> list[tuple[Floats, Floats]]:
+        """A prompt's raw log-probabilities and the lead's, on each note that both have read."""
+        own = self._rows(prompt_id)
+        found = self._scoring.stored_scores((self._lead, text_id) for text_id in own)
+        leads = _log_probs({pair[1]: scores for pair, scores in found.items()}, self._task)
+        return [(own[text_id], leads[text_id]) for text_id in leads]
 
     def _fit(self, prompt_id: int) -> Calibration:
-        if self._anchor in (None, prompt_id):
-            rows = self._read(prompt_id, self._sample(prompt_id))
-            if len(rows) < SMALLEST_SAMPLE:
-                return Calibration()
-            mix = self._mix_of(list(rows))
-            return Calibration(fit_shift(np.array(list(rows.values())), mix), mix)
-        anchor = self.calibration(self._anchor or prompt_id)
-        if not (pairs := self.beside_anchor(prompt_id)):
-            return anchor
-        own, anchors = np.array(pairs).transpose(1, 0, 2)
-        return Calibration(paired_shift(own, anchors + anchor.shift), anchor.mix)
+        if not self._task.answer_type.classes:
+            return Calibration()
+        rows = self._rows(prompt_id)
+        pairs = [] if prompt_id == self._lead else self.beside_lead(prompt_id)
+        # A further prompt reads the close cases alone, which are no sample of the notes.
+        if prompt_id != self._lead and 2 * len(pairs) >= len(rows):
+            own, leads = np.reshape(pairs, (-1, 2, len(self._mix))).transpose(1, 0, 2)
+            shift = self.calibration(self._lead).shift + paired_shift(own, leads)
+            return Calibration(shift, self._mix)
+        if not rows:
+            return Calibration(0.0, self._mix)
+        log_probs = np.array(list(rows.values()))
+        return Calibration(likely_shift(log_probs, *self._beliefs(list(rows))), self._mix)
 
-    def _sample(self, prompt_id: int) -> list[int]:
-        """The texts that calibrate a prompt. No prompt is scored on a text that it shows."""
-        standing = self._scoring.standing
-        shown = standing(prompt_id).digests | standing(self._anchor or prompt_id).digests
-        unseen = [text_id for text_id, digest in self._digests.items() if digest not in shown]
-        return unseen if self._anchor in (None, prompt_id) else unseen[:PAIRED_SIZE]
+    def _read(self, prompt_id: int) -> dict[int, Floats]:
+        return _log_probs(self._scoring.all_scores(prompt_id, _MOST_READ), self._task)
 
-    def _read(self, prompt_id: int, text_ids: Sequence[int]) -> dict[int, Floats]:
-        pairs = [(prompt_id, text_id) for text_id in text_ids]
-        found = self._scoring.scores(pairs, self._scoring.telling(CALIBRATING))
-        task = self._scoring.standing(prompt_id).prompt.task
-        return {
-            pair[1]: np.log(Calibration().probabilities(scores, task))
-            for pair in pairs
-            if isinstance(scores := found[pair], Scores)
-        }
+
+def _log_probs(read: Mapping[int, Scores], task: Task) -> dict[int, Floats]:
+    return {id: log(Calibration().probabilities(scores, task)) for id, scores in read.items()}

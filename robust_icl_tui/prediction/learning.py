@@ -10,9 +10,9 @@ from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.method.arrays import Bools, Floats, Ints
 from robust_icl_tui.method.calibration import sample_mix
 from robust_icl_tui.method.trust.fit import TrustFit
-from robust_icl_tui.prediction.calibrating import Calibrator, calibration_sample
-from robust_icl_tui.prediction.passages import Passages
+from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.refereeing import refereed
+from robust_icl_tui.prediction.retrieval import Retrieval
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.training import gather, judge_sources, teach
 from robust_icl_tui.prediction.voters import FittedVoters
@@ -77,20 +77,21 @@ class Learned:
         """The examples that count against a standing prompt. The gap keeps prompts steady."""
         return self.belief < self._bar / 2
 
-    def calibrator(self, scoring: Scoring, seed: int, anchor: int | None = None) -> Calibrator:
-        return Calibrator(scoring, calibration_sample(scoring.store, seed), self._mix_of, anchor)
-
-    def _mix_of(self, text_ids: Sequence[int]) -> Floats:
-        """The label mix to expect of some texts."""
+    def beliefs(self, text_ids: Sequence[int]) -> Floats:
+        """What is believed of some notes' labels, without the language model."""
         fit = self.fit
         beliefs = np.tile(fit.mix, (len(text_ids), 1))
-        if self.voters and fit.informative:
+        if self.voters and (fit.informative or self.voters.informative):
             beliefs = self.voters.probabilities(text_ids)
         reviewed = dict(zip(self.lessons.text_ids.tolist(), self.lessons.labels, strict=True))
         for row, text_id in enumerate(text_ids):
             if text_id in reviewed:
                 beliefs[row] = np.arange(len(fit.mix)) == reviewed[text_id]
-        return sample_mix(beliefs, fit.mix)
+        return beliefs
+
+    def mix_of(self, text_ids: Sequence[int]) -> Floats:
+        """The label mix to expect of some notes."""
+        return sample_mix(self.beliefs(text_ids), self.fit.mix)
 
 
 def learn(scoring: Scoring, seed: int, *, referee: bool = True) -> Learned:
@@ -100,11 +101,10 @@ def learn(scoring: Scoring, seed: int, *, referee: bool = True) -> Learned:
     scoring.progress("Weighing the sources", 0, 0)
     fit = judge_sources(material)
     if referee:
-        if material.features:
-            scoring.passages = Passages(cache(partial(teach, material, fit)))
-        fit = refereed(scoring, seed, fit, examples, lessons)
+        finder = cache(partial(teach, material, fit)) if material.features else lambda: None
+        reader = Reader(scoring, Retrieval(material.task, finder))
+        fit = refereed(reader, seed, fit, examples, lessons)
     voters = teach(material, fit) if material.features else None
-    scoring.passages = Passages(lambda: voters)
     learned = Learned(
         material.revision, material.task, fit, material.source_ids, examples, lessons, voters
     )
@@ -153,7 +153,7 @@ def _record(store: Store, learned: Learned) -> None:
 
 def _confusions(learned: Learned, arm: int) -> list[Confusion]:
     """The source's commonest mistakes, the systematic ones first."""
-    if not learned.task.answer_set.classes or np.isnan(learned.fit.trust[arm]):
+    if not learned.task.answer_type.classes or np.isnan(learned.fit.trust[arm]):
         return []
     counts = learned.fit.confusion(arm)
     swaps = {(true, given) for true, given, _ in learned.fit.swaps(arm)}

@@ -10,9 +10,9 @@ from robust_icl_tui.method.arrays import Bools, Ints
 from robust_icl_tui.method.bandit import UCB, cover
 from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.committee import generation
+from robust_icl_tui.prediction.lasting_prompt import MOST_SHOTS_TO_COVER
 from robust_icl_tui.prediction.learning import Learned
-from robust_icl_tui.prediction.probe_prompt import MOST_SHOTS_TO_COVER
-from robust_icl_tui.prediction.scoring import Scoring
+from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.settings import Settings
 from robust_icl_tui.store.prompts import Shot
 from robust_icl_tui.store.store import Store
@@ -35,14 +35,14 @@ def retire_distrusted(store: Store, learned: Learned) -> None:
         )
 
 
-class Roster:
-    def __init__(self, scoring: Scoring, settings: Settings, learned: Learned) -> None:
-        self._scoring, self._store = scoring, scoring.store
+class PromptPool:
+    def __init__(self, reader: Reader, settings: Settings, learned: Learned) -> None:
+        self._reader, self._store = reader, reader.scoring.store
         self._settings, self._learned = settings, learned
         self._believed = learned.believed
         self._arms = learned.fit.observed.sources
         # A prompt shows every class. Answers that are no classes count as one kind.
-        n_kinds = len(learned.task.answer_set.classes) or 1
+        n_kinds = len(learned.task.answer_type.classes) or 1
         self._kinds = learned.labels % n_kinds
         self._review_kinds = learned.lessons.labels % n_kinds
         self._holds: Bools = np.zeros((len(learned.source_ids), n_kinds), bool)
@@ -51,10 +51,14 @@ class Roster:
     @cached_property
     def _generation(self) -> int:
         store = self._store
-        milestone = generation(len(self._learned.lessons), has_examples=bool(self._holds.any()))
+        milestone = generation(len(self._learned.lessons), has_examples=self.has_examples)
         if store.predictions.any_under_audit():
             return int(store.task_state.get("generation", milestone))
         return milestone
+
+    @property
+    def has_examples(self) -> bool:
+        return bool(self._holds.any())
 
     def prompts(self) -> list[int]:
         """The committee's prompts. Empty seats are filled; none is scored until it is needed."""
@@ -139,7 +143,7 @@ class Roster:
                 )
         source_id = None if lead is None else int(learned.source_ids[lead])
         shuffled = [shots[index] for index in rng.permutation(len(shots))]
-        wording_id, shown = self._store.wordings.latest_id(), self._scoring.by_evidence(shuffled)
+        wording_id, shown = self._store.wordings.latest_id(), self._reader.cut(shuffled)
         return self._store.prompts.add(wording_id, source_id, shown, "passages")
 
     def _pick(self, rows: Ints, text_ids: Ints, count: int, rng: np.random.Generator) -> Ints:
@@ -152,7 +156,7 @@ class Roster:
         for size, how in steps:
             chosen = sampling.at_random(len(rows), size, rng)
             if how == "diversity" and len(chosen):
-                vectors = self._scoring.embeddings(text_ids[rows], "Reading examples")
+                vectors = self._reader.scoring.embeddings(text_ids[rows], "Reading examples")
                 chosen = sampling.by_diversity(vectors, size, rng.random())
             rows = rows[chosen]
         return rows

@@ -12,10 +12,11 @@ from robust_icl_tui.method.bandit import UCB
 from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.calibrating import Calibration, Calibrator
 from robust_icl_tui.prediction.committee import Ballot, Committee, Seat, generation
+from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings
 from robust_icl_tui.store.notes import Note
-from robust_icl_tui.store.predictions import Answer
+from robust_icl_tui.store.predictions import Suggestion
 from robust_icl_tui.store.prompts import Shot
 
 STANDING = 3
@@ -34,7 +35,7 @@ class _Pool:
 
 class PublishedCommittee(Committee):
     def __init__(self, scoring: Scoring, settings: Settings, calibrator: Calibrator | None) -> None:
-        super().__init__(scoring)
+        super().__init__(Reader(scoring))
         self._settings, self._calibrator = settings, calibrator
         self._votes = settings.strategy in ("ics", "ucb-ics")
         self._candidates: dict[str, list[Shot]] = {}
@@ -155,6 +156,6 @@ class PublishedCommittee(Committee):
             return 0
         return voting.votes_to_settle(self.views(ballot), len(ballot.seats))
 
-    def conclude(self, ballot: Ballot) -> tuple[Answer, Floats | None]:
+    def conclude(self, ballot: Ballot) -> tuple[Suggestion, Floats | None]:
         views = self.views(ballot)
-        return Answer(voting.majority(views), views.mean(axis=0)), None
+        return Suggestion(voting.majority(views), views.mean(axis=0)), None

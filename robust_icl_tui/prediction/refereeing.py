@@ -10,8 +10,8 @@ from robust_icl_tui.method.trust.fit import TrustFit, fit_trust
 from robust_icl_tui.method.trust.observations import Observations
 from robust_icl_tui.method.trust.states import by_states
 from robust_icl_tui.prediction.calibrating import Calibrator, calibration_sample
-from robust_icl_tui.prediction.probe_prompt import lasting_prompt
-from robust_icl_tui.prediction.scoring import Scoring
+from robust_icl_tui.prediction.lasting_prompt import lasting_prompt
+from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.store.examples import ExampleArrays
 from robust_icl_tui.store.reviews import Lessons
 
@@ -26,14 +26,16 @@ _DOING = "Checking the sources"
 
 
 def refereed(
-    scoring: Scoring, seed: int, fit: TrustFit, examples: ExampleArrays, lessons: Lessons
+    reader: Reader, seed: int, fit: TrustFit, examples: ExampleArrays, lessons: Lessons
 ) -> TrustFit:
     """`fit` itself where the model is not needed."""
     is_narrow = bool((fit.high - fit.low <= _WIDEST_INTERVAL)[fit.observed.sizes > 0].all())
     if not len(examples) or (len(lessons) >= _ENOUGH_REVIEWS and (fit.informative or is_narrow)):
         return fit
-    store, observed = scoring.store, fit.observed
-    lasting = None if fit.informative else lasting_prompt(scoring, fit, examples, lessons)
+    if fit.observed.referee is not None and fit.informative:  # the labels' mentions were enough
+        return fit
+    scoring, store, observed = reader.scoring, reader.scoring.store, fit.observed
+    lasting = None if fit.informative else lasting_prompt(reader, fit, examples, lessons)
     each, most = (_STATES_EACH, _STATES_IN_ALL) if lasting else (_SCORED_EACH, _SCORED_IN_ALL)
     each = max(min(each, most // int(np.count_nonzero(observed.sizes))), _SCORED_EACH)
     sampled = _sample(observed, spread_order(examples.ids, seed), each)[:most]
@@ -42,9 +44,9 @@ def refereed(
 
     # Neither prompt shows a source's examples, so no source can sway its own judge.
     prompt_id = lasting or store.prompts.add(store.wordings.latest_id(), None, [], "passages")
-    found = scoring.read(prompt_id, text_ids[rows], _DOING)
+    found = reader.read(prompt_id, text_ids[rows], _DOING)
     rows = rows[np.isin(text_ids[rows], list(found))]
-    calibrator = Calibrator(scoring, calibration_sample(store, seed), lambda _: fit.mix)
+    calibrator = Calibrator(reader, calibration_sample(store, seed), lambda _: fit.mix)
     calibration, task = calibrator.calibration(prompt_id), store.task
     views = np.full((len(text_ids), observed.n_labels), np.nan)
     for row in rows:

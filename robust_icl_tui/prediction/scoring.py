@@ -1,23 +1,25 @@
-"""Scores and embeddings, from the store where they exist and from the engine where not."""
+"""One task's view of the models: its prompts, their stored scores, and embeddings."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robust_icl_tui.codebook.task import Text
-from robust_icl_tui.inference.interface import Engine, Failure, Prompt, Scores
-from robust_icl_tui.prediction import long_notes
-from robust_icl_tui.prediction.passages import Passages, excerpt
+from robust_icl_tui.inference.interface import Engine, Prompt, Scores, Span
 from robust_icl_tui.progress import Progress
-from robust_icl_tui.store.prompts import Shot, Spans, StoredPrompt
+from robust_icl_tui.store.prompts import Shot, StoredPrompt
 from robust_icl_tui.store.store import Store
 
 Pair = tuple[int, int]
 """A prompt's id and a text's id."""
+NOTHING = "(The note says nothing about this.)"
 _EMBED_AT_ONCE = 64
+_GAP = " ... "
+_CAPITALS = re.compile(r"\b[A-Z]+\b(?:[ ,/-]+[A-Z]+\b)*")
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,27 +45,23 @@ class Scoring:
     def __init__(self, store: Store, engine: Engine, progress: Progress) -> None:
         self.store, self.engine, self.progress = store, engine, progress
         self.standing = lru_cache(512)(self._standing)
-        self.passages = Passages()
-        """Learning replaces it, as it learns which sentences decide."""
         self._vectors: dict[int, tuple[NDArray[np.float16], int]] = {}
-        self._pieces_read: dict[Pair, list[Scores]] = {}
+        self.pieces_read: dict[Pair, list[Scores]] = {}
+        """Of the very long notes that other work has interrupted."""
+        self.passages_read: dict[tuple[int, Text], Scores] = {}
+        """By prompt, so that a passage which many notes share is read once."""
 
     def _standing(self, prompt_id: int) -> StandingPrompt:
         stored = self.store.prompts.get(prompt_id)
         shown = zip(stored.texts, stored.shots, strict=True)
-        shots = tuple((excerpt(text, shot.passages), shot.label) for text, shot in shown)
-        prompt = Prompt(self.store.wordings.get(stored.wording_id), shots)
+        shots = tuple(_shown(text, shot) for text, shot in shown)
+        # After examples that stand whole, the model knows what is wanted of a text.
+        is_unclear = not shots or any(shot.passages is not None for shot in stored.shots)
+        task = self.store.wordings.get(stored.wording_id)
+        prompt = Prompt(task, shots, stored.role != "plain" and is_unclear and not task.own_choices)
         return StandingPrompt(stored, prompt, frozenset(text.digest for text in stored.texts))
 
-    def by_evidence(self, shots: Sequence[Shot]) -> list[Shot]:
-        """The shots, with each long one cut down to its evidence."""
-        texts, find = self.store.texts.get(shot.text_id for shot in shots), self.passages.of_example
-        return [
-            shot._replace(passages=find(shot.text_id, texts[shot.text_id], shot.label))
-            for shot in shots
-        ]
-
-    def stored_scores(self, pairs: Iterable[Pair]) -> dict[Pair, Scores | Failure]:
+    def stored_scores(self, pairs: Iterable[Pair]) -> dict[Pair, Scores]:
         by_prompt: dict[int, list[int]] = {}
         for prompt_id, text_id in pairs:
             by_prompt.setdefault(prompt_id, []).append(text_id)
@@ -74,100 +72,19 @@ class Scoring:
             for text_id, found in self.store.prompts.scores(model, prompt_id, text_ids).items()
         }
 
-    def scores(
-        self, pairs: Sequence[Pair], tell: Callable[[int, int], None]
-    ) -> dict[Pair, Scores | Failure]:
-        """Goes prompt by prompt, so that one prefix in memory is enough."""
-        found = self.stored_scores(pairs)
-        missing = sorted(set(pairs) - found.keys())
-        if not missing:
-            return found
-        if not self.engine.loaded:
-            self.progress("Loading the model", 0, 0)
-        size = self.engine.load().batch
-        for start in range(0, len(missing), size):
-            tell(start, len(missing))
-            chunk = missing[start : start + size]
-            texts = self.store.texts.get(text_id for _, text_id in chunk)
-            found |= {pair: Failure("It was erased.") for pair in chunk if pair[1] not in texts}
-            chunk = [pair for pair in chunk if pair[1] in texts]
-            found |= self._kept(self._score_short(self._short(chunk, texts), texts))
-            for pair in chunk:
-                if pair not in found:
-                    found |= self._kept({pair: self._score_long(pair, texts[pair[1]])})
-        return found
+    def all_scores(self, prompt_id: int, most: int) -> dict[int, Scores]:
+        """By text: those of the notes that a prompt has read, the reviewed ones first."""
+        model = self.engine.fingerprint
+        text_ids = self.store.prompts.notes_read(model, prompt_id, most)
+        found = self.store.prompts.scores(model, prompt_id, text_ids)
+        return {text_id: Scores(*one) for text_id, one in found.items()}
 
-    def _short(self, pairs: Iterable[Pair], texts: dict[int, Text]) -> dict[Pair, Spans | None]:
-        """The pairs that take one call of the model, each with the passages that it reads."""
-        found = {}
-        for prompt_id, text_id in pairs:
-            text, is_plain = texts[text_id], self.standing(prompt_id).stored.role == "plain"
-            spans = None if is_plain else self.passages.of_note(text_id, text)
-            if spans or not long_notes.is_long(text):
-                found[prompt_id, text_id] = spans
-        return found
-
-    def _score_short(
-        self, pairs: dict[Pair, Spans | None], texts: dict[int, Text]
-    ) -> dict[Pair, Scores | Failure]:
-        jobs = [(self.standing(p).prompt, excerpt(texts[t], own)) for (p, t), own in pairs.items()]
-        states = any(self._lasts(prompt_id) for prompt_id, _ in pairs)
-        results = dict(
-            zip(pairs, self.engine.score(jobs, states=states) if jobs else (), strict=True)
-        )
-        for pair, spans in pairs.items():
-            if spans and isinstance(scores := results[pair], Scores):
-                # Its parts lie in the excerpt, and the note has the best passage to show for them.
-                results[pair] = replace(scores, spans=spans[:1] * len(scores.spans))
-        return results
-
-    def _score_long(self, pair: Pair, text: Text) -> Scores | Failure:
-        pieces, read = long_notes.pieces(text), self._pieces_read.setdefault(pair, [])
-        for piece in pieces[len(read) :]:
-            self.progress("Reading a long note", len(read), len(pieces))
-            job = (self.standing(pair[0]).prompt, piece)
-            [result] = self.engine.score([job], states=self._lasts(pair[0]))
-            if isinstance(result, Failure):
-                return result
-            read.append(result)
-        return long_notes.joined(pieces, self._pieces_read.pop(pair))
-
-    def _kept(self, results: dict[Pair, Scores | Failure]) -> dict[Pair, Scores | Failure]:
-        scored = {pair: one for pair, one in results.items() if isinstance(one, Scores)}
-        states = [
-            (*pair, long_notes.whole_state(one.state, one.spans))
-            for pair, one in scored.items()
-            if one.state is not None and self._lasts(pair[0])
-        ]
-        prompts, model = self.store.prompts, self.engine.fingerprint
-        with self.store.write():
-            prompts.add_scores(
-                model, [(*pair, (one.log_probs, one.spans)) for pair, one in scored.items()]
-            )
-            prompts.add_states(model, states)
-        return results
-
-    def _lasts(self, prompt_id: int) -> bool:
-        return self.standing(prompt_id).stored.role == "lasting"
-
-    def with_states(self, prompt_id: int) -> set[int]:
-        return self.store.prompts.with_states(self.engine.fingerprint, prompt_id)
+    def count_read(self, prompt_id: int) -> int:
+        return self.store.prompts.count_read(self.engine.fingerprint, prompt_id)
 
     def states(self, prompt_id: int, text_ids: Iterable[int]) -> dict[int, NDArray[np.float16]]:
         """Those that are stored, of the texts that the lasting prompt has scored."""
         return self.store.prompts.states(self.engine.fingerprint, prompt_id, text_ids)
-
-    def read(self, prompt_id: int, text_ids: Iterable[int], doing: str) -> dict[int, Scores]:
-        """A prompt's scores for those of the texts that it does not show, and can read soon."""
-        texts, shown = self.store.texts.get(text_ids), self.standing(prompt_id).digests
-        pairs = [(prompt_id, id) for id, text in texts.items() if text.digest not in shown]
-        found = self.scores(self.without_long(pairs), self.telling(doing))
-        return {pair[1]: scores for pair, scores in found.items() if isinstance(scores, Scores)}
-
-    def without_long(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """For work that every suggestion waits for, which must not wait for one long text."""
-        texts = self.store.texts.get(text_id for _, text_id in pairs)
-        return list(self._short([pair for pair in pairs if pair[1] in texts], texts))
 
     def telling(self, doing: str) -> Callable[[int, int], None]:
         return lambda done, total: self.progress(doing, done, total)
@@ -196,3 +113,34 @@ class Scoring:
     def _recall(self, text_ids: Iterable[int]) -> None:
         if unknown := [text_id for text_id in text_ids if text_id not in self._vectors]:
             self._vectors |= self.store.texts.embeddings(self.engine.embedder, unknown)
+
+
+def _shown(text: Text, shot: Shot) -> tuple[Text, int]:
+    cut = excerpt(text, shot.passages)
+    return (cut, shot.label) if shot.answer is None else (Text(cut.fields, (shot.answer,)), 0)
+
+
+def excerpt(text: Text, spans: Sequence[Span] | None) -> Text:
+    """The passages in reading order, with those that touch joined.
+
+    Words in capitals are lowered, as they take the model twice the tokens.
+
+    >>> excerpt(Text.of("One. Two. Three. NO TUMOUR, pT2 NO"), [(17, 34), (0, 4), (5, 9)]).body
+    'One. Two. ... no tumour, pT2 NO'
+    """
+    if spans is None:
+        return text
+    body, merged = text.body, sorted(spans)[:1]
+    for start, end in sorted(spans):
+        if body[merged[-1][1] : start].strip():
+            merged.append((start, end))
+        else:
+            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
+    joined = _GAP.join(body[start:end].strip() for start, end in merged)
+    joined = _CAPITALS.sub(lambda run: run[0].lower() if _is_shouted(run[0]) else run[0], joined)
+    return Text((("text", re.sub(r"[^\S\n]+", " ", joined) or NOTHING),), text.choices)
+
+
+def _is_shouted(words: str) -> bool:
+    """As against abbreviations, which are short."""
+    return re.search("[A-Z]{5}", words) is not None

@@ -30,6 +30,8 @@ class Shot(NamedTuple):
     note_id: int | None = None
     passages: Spans | None = None
     """What is shown of its text, if not all."""
+    answer: str | None = None
+    """For a number or a date: the words that the prompt gives as its answer."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,9 +63,9 @@ class Prompts:
                 "INSERT INTO prompts VALUES (NULL, ?, ?, ?, ?)", recipe, wording_id, source_id, role
             )
             self._db.many(
-                "INSERT INTO shots VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO shots VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (
-                    (id, position, *shot[:4], shot.passages and json.dumps(shot.passages))
+                    (id, position, *shot[:4], _json(shot.passages), shot.answer)
                     for position, shot in enumerate(shots)
                 ),
             )
@@ -75,14 +77,15 @@ class Prompts:
                 "SELECT wording_id, source_id, role FROM prompts WHERE id = ?", prompt_id
             )
             rows = self._db.rows(
-                "SELECT s.text_id, s.label, example_id, note_id, passages, content, source_id "
+                "SELECT s.text_id, s.label, example_id, note_id, passages, content, source_id, "
+                "answer "
                 "FROM shots s JOIN texts t ON t.id = s.text_id "
                 "LEFT JOIN examples e ON e.id = example_id "
                 "WHERE prompt_id = ? ORDER BY position",
                 prompt_id,
             )
         wording_id, source_id, role = heads[0]
-        shots = tuple(Shot._make((*row[:4], row[4] and _spans(row[4]))) for row in rows)
+        shots = tuple(Shot._make((*row[:4], row[4] and _spans(row[4]), row[7])) for row in rows)
         texts = tuple(Text.from_json(row[5]) for row in rows)
         return StoredPrompt(
             prompt_id, wording_id, source_id, shots, texts, tuple(r[6] for r in rows), role
@@ -166,15 +169,50 @@ class Prompts:
         self._db.run("DELETE FROM seats WHERE task_id = ? AND pool != ?", self._task_id, LASTING)
 
     def seat_lasting(self, prompt_id: int) -> None:
-        """What those before it read is of no more use. A score is never kept without its state."""
+        """The states of those before it are of no more use. Its own scores all have theirs."""
         with self._db.write():
             self.seat(LASTING, 0, prompt_id)
-            for table in ("model_states", "scores"):
-                self._db.run(
-                    f"DELETE FROM {table} WHERE prompt_id IN (SELECT id FROM prompts "
-                    f"WHERE wording_id IN {self._own} AND role = 'lasting' AND id != ?)",
-                    prompt_id,
-                )
+            self._db.run(
+                "DELETE FROM model_states WHERE prompt_id IN (SELECT id FROM prompts "
+                f"WHERE wording_id IN {self._own} AND role = 'lasting' AND id != ?)",
+                prompt_id,
+            )
+            self._db.run(
+                "DELETE FROM scores WHERE prompt_id = ?1 AND (text_id, model) NOT IN "
+                "(SELECT text_id, model FROM model_states WHERE prompt_id = ?1)",
+                prompt_id,
+            )
+
+    def ballots(self, note_ids: Iterable[int]) -> dict[int, list[int]]:
+        """The prompts that voted on each note, in order, if under the wording in force."""
+        found: dict[int, list[int]] = {}
+        for note_id, prompt_id in self._db.rows(
+            "SELECT note_id, prompt_id FROM votes JOIN prompts p ON p.id = prompt_id "
+            "WHERE note_id IN (SELECT value FROM json_each(?1)) AND task_id = ?2 "
+            "AND wording_id = (SELECT max(id) FROM wordings WHERE task_id = ?2) "
+            "ORDER BY note_id, position",
+            ids(note_ids),
+            self._task_id,
+        ):
+            found.setdefault(note_id, []).append(prompt_id)
+        return found
+
+    def notes_read(self, model: str, prompt_id: int, most: int) -> list[int]:
+        """The texts of some notes that a prompt has scored, the reviewed ones first."""
+        return self._db.column(
+            "SELECT s.text_id FROM scores s CROSS JOIN notes n ON n.text_id = s.text_id "
+            "CROSS JOIN items i ON i.note_id = n.id AND i.task_id = ? "
+            "WHERE prompt_id = ? AND model = ? GROUP BY s.text_id "
+            "ORDER BY max(i.review_id) DESC, s.text_id * 2654435761 % 4294967296 LIMIT ?",
+            self._task_id,
+            prompt_id,
+            model,
+            most,
+        )
+
+    def count_read(self, model: str, prompt_id: int) -> int:
+        query = "SELECT count(*) FROM scores WHERE prompt_id = ? AND model = ?"
+        return int(self._db.value(query, prompt_id, model))
 
     def scores(
         self, model: str, prompt_id: int, text_ids: Iterable[int]
@@ -193,11 +231,6 @@ class Prompts:
             "INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?)",
             ((prompt, text, model, *pack_scores(one)) for prompt, text, one in scores),
         )
-
-    def with_states(self, model: str, prompt_id: int) -> set[int]:
-        """The texts whose states are stored."""
-        query = "SELECT text_id FROM model_states WHERE prompt_id = ? AND model = ?"
-        return set(self._db.column(query, prompt_id, model))
 
     def states(
         self, model: str, prompt_id: int, text_ids: Iterable[int]
@@ -228,6 +261,10 @@ def pack_scores(scores: StoredScores) -> tuple[str, bytes]:
 def unpack_scores(spans: str, log_probs: bytes) -> StoredScores:
     parts = _spans(spans)
     return np.frombuffer(log_probs, "<f4").reshape(len(parts), -1), parts
+
+
+def _json(spans: Spans | None) -> str | None:
+    return None if spans is None else json.dumps(spans)
 
 
 def _spans(stored: str) -> Spans:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,15 +10,14 @@ from functools import partial
 
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.inference.interface import Engine, ModelInfo
-from robust_icl_tui.prediction.predicting import WAITING
+from robust_icl_tui.prediction.predicting import WAITING, awaiting_model
 from robust_icl_tui.prediction.staleness import adopt
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.store.turns import Turn
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Wanted
+from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Refits, Wanted
 from robust_icl_tui.workflow.codebook.tasks import parents_first
 from robust_icl_tui.workflow.maintenance import erasing
-from robust_icl_tui.workflow.suggester import Suggester
 
 LOOK_AHEAD = 6
 """How many notes, the one on screen among them, are worth keeping ready."""
@@ -32,6 +32,8 @@ class Working:
     doing: str
     done: int = 0
     total: int = 0
+    seconds_left: float | None = None
+    """Until the language model has read all that awaits it, once its pace is known."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,127 @@ class Failed:
 News = Working | Loaded | Changed | PredictingAll | Failed
 
 
-class Assistant:
+class _Worker(ABC):
+    """A thread with a connection of its own. It works while there is work, and then waits."""
+
+    def __init__(
+        self, name: str, open_store: Callable[[], Store], tell: Callable[[News], object]
+    ) -> None:
+        self._open_store, self._tell = open_store, tell
+        self._wake, self._stop = threading.Event(), threading.Event()
+        self._resting = False
+        self._thread = threading.Thread(target=self._serve, name=name, daemon=True)
+        self._thread.start()
+
+    def retry(self) -> None:
+        self._resting = False
+        self._wake.set()
+
+    def close(self) -> None:
+        self._stop.set()
+        self._wake.set()
+        self._thread.join(timeout=2)
+
+    @abstractmethod
+    def _work(self, store: Store) -> bool:
+        """Do one piece of work. False if there is none."""
+
+    @abstractmethod
+    def _forget(self) -> None:
+        """Drop what may hold the text of an erased note."""
+
+    @abstractmethod
+    def _rest(self) -> None:
+        """Let go of what others wait for, after a failure or at the end."""
+
+    def _serve(self) -> None:
+        store: Store | None = None
+        erasure = -1
+        while not self._stop.is_set():
+            self._wake.clear()
+            try:
+                if not self._resting:
+                    store = store or self._open_store()
+                    if erasure != (erasure := erasing.latest(store)):
+                        self._forget()
+                    if self._work(store):
+                        continue
+            except Interrupted:
+                continue
+            except Exception as error:  # noqa: BLE001 (a thread's traceback would print note text)
+                is_symptom = isinstance(error, erasing.SYMPTOMS)
+                if store and is_symptom and erasing.latest(store) != erasure:
+                    continue
+                self._resting = True
+                with suppress(RobustIclError):  # the file may be what failed
+                    self._rest()
+                if not self._stop.is_set():
+                    self._tell(Failed(error))
+            self._wake.wait(_POLL_SECONDS)
+        with suppress(RobustIclError):
+            self._rest()
+        if store:
+            store.close()
+
+
+class SuggestionWorker(_Worker):
+    """Keeps every task's suggestions up with the reviews, and waits for no model.
+
+    After the first suggestions it rests as long as it works, to leave the screen its time.
+    """
+
+    def __init__(self, open_store: Callable[[], Store], tell: Callable[[News], object]) -> None:
+        self.has_suggested = threading.Event()
+        """Set once every task has had its first refit."""
+        self.held_until = 0.0
+        """It stands still until then at the next chance, outside any transaction."""
+        self._engine: Engine | None = None
+        self._focus: int | None = None
+        self._refits: Refits | None = None
+        super().__init__("suggestions", open_store, tell)
+
+    def follow(self, engine: Engine) -> None:
+        """Start, with the embeddings of this engine."""
+        self._engine = engine
+        self.retry()
+
+    def look(self, focus: int | None) -> None:
+        self._focus = focus
+        self._wake.set()
+
+    @property
+    def seconds_held(self) -> float:
+        return max(self.held_until - time.monotonic(), 0)
+
+    def _work(self, store: Store) -> bool:
+        if not (engine := self._engine):
+            return False
+        started = time.thread_time()
+        self._refits = self._refits or Refits(store, self._progress)
+        try:
+            task_id = self._refits.step(engine, self._focus)
+        except Interrupted:
+            return False
+        if task_id:
+            self._tell(Changed(task_id))
+        if self.has_suggested.is_set():
+            self._stop.wait(time.thread_time() - started)
+        elif self._refits.has_seen_all:
+            self.has_suggested.set()
+        return task_id is not None
+
+    def _forget(self) -> None:
+        """A refit keeps nothing."""
+
+    def _rest(self) -> None:
+        self.has_suggested.set()
+
+    def _progress(self, *_: object) -> None:
+        if self._stop.wait(self.seconds_held):
+            raise Interrupted
+
+
+class Assistant(_Worker):
     """Its methods return at once. `tell` is called on either of the assistant's threads."""
 
     def __init__(
@@ -74,22 +196,19 @@ class Assistant:
         start_engine: Callable[[Store], Engine],
         tell: Callable[[News], object],
     ) -> None:
-        self._open_store, self._start_engine, self._tell = open_store, start_engine, tell
-        self._wake = threading.Event()
-        self._wanted = Wanted()
-        self._everything: list[float] | None = None
-        self._resting = self._stopping = False
+        self._start_engine, self._wanted = start_engine, Wanted()
+        self._everything = False
         self._engine: Engine | None = None
+        self._agenda: Agenda | None = None
         self._model: ModelInfo | None = None
         self._chosen: tuple[str | None, str] | None = None
         self._due: dict[int, int] = {}
+        self._doubted: dict[int, set[int]] = {}
+        """For the run over all notes: those that awaited the model when it began."""
         self._turn: Turn | None = None
         self._done = 0
-        self._suggester = Suggester(
-            open_store, lambda task_id: tell(Changed(task_id)), lambda error: tell(Failed(error))
-        )
-        self._thread = threading.Thread(target=self._serve, name="assistant", daemon=True)
-        self._thread.start()
+        self._suggester = SuggestionWorker(open_store, tell)
+        super().__init__("inference", open_store, tell)
 
     def prepare(
         self, note_ids: Sequence[int], task_id: int | None = None, *, alone: bool = False
@@ -104,80 +223,55 @@ class Assistant:
 
     def give_way(self) -> None:
         """Leave the interpreter and the file to the screen for as long as a key takes."""
-        self._suggester.hold_until(time.monotonic() + _KEY_SECONDS)
+        self._suggester.held_until = time.monotonic() + _KEY_SECONDS
 
     def predict_all(self, wanted: bool = True) -> None:
         """Start or stop predicting every note, whenever nothing is more urgent."""
-        self._everything = [] if wanted else None
+        self._everything, self._done = wanted, 0
         self._wake.set()
 
     def retry(self) -> None:
-        self._resting = False
-        if self._engine:
-            self._suggester.follow(self._engine)
-        self._wake.set()
+        self._suggester.retry()
+        super().retry()
 
     def close(self) -> None:
-        self._stopping = True
-        self._wake.set()
+        self._stop.set()
         if self._engine:
             self._engine.close()
         self._suggester.close()
-        self._thread.join(timeout=2)
+        super().close()
 
-    def _serve(self) -> None:
-        store: Store | None = None
-        agenda: Agenda | None = None
-        erasure = -1
-        while not self._stopping:
-            self._wait_for_screen()
-            self._wake.clear()
-            try:
-                if not self._resting:
-                    store = store or self._open_store()
-                    self._follow_run(store)
-                    engine = self._current_engine(store)
-                    if not self._suggester.has_suggested.wait(_POLL_SECONDS / 20):
-                        self._tell(Working("Reading notes"))
-                        continue
-                    if erasure != (latest := erasing.latest(store)):
-                        agenda, erasure = None, latest  # its caches hold the erased text
-                    if agenda is None or agenda.engine is not engine:
-                        agenda = Agenda(store, engine, self._progress, self._wake.is_set)
-                        agenda.predict_block = partial(self._predict_block, agenda)
-                    task_id = agenda.step(self._wanted)
-                    self._announce_model()
-                    if task_id:
-                        self._due.pop(task_id, None)
-                        self._tell(Changed(task_id))
-                        continue
-                    self._tell(Working("" if self._everything is None else WAITING))
-            except Interrupted:
-                continue
-            except Exception as error:  # noqa: BLE001 (a thread's traceback would print note text)
-                if (
-                    store
-                    and isinstance(error, erasing.SYMPTOMS)
-                    and erasing.latest(store) != erasure
-                ):
-                    continue
-                self._resting, self._everything = True, None
-                with suppress(RobustIclError):  # the file may be what failed
-                    self._end_run()
-                if not self._stopping:
-                    self._tell(Failed(error))
-            self._wake.wait(_POLL_SECONDS)
-        if self._engine:
+    def _work(self, store: Store) -> bool:
+        self._wait_for_screen()
+        self._follow_run(store)
+        engine = self._current_engine(store)
+        if not self._suggester.has_suggested.wait(_POLL_SECONDS / 20):
+            self._tell(Working("Making the first suggestions"))
+            return True
+        if self._agenda is None or self._agenda.engine is not engine:
+            self._agenda = Agenda(store, engine, self._progress, self._wake.is_set)
+            self._agenda.predict_block = partial(self._predict_block, self._agenda)
+        if self._everything and not self._agenda.has_model:
+            engine.load()  # to say that it is missing
+        task_id = self._agenda.step(self._wanted)
+        self._announce_model()
+        if task_id:
+            self._due.pop(task_id, None)
+        self._tell(Changed(task_id) if task_id else Working(WAITING * self._everything))
+        return bool(task_id)
+
+    def _forget(self) -> None:
+        self._agenda = None
+
+    def _rest(self) -> None:
+        self._everything = False
+        if self._engine and self._stop.is_set():
             self._engine.close()
-        if store:
-            with suppress(RobustIclError):
-                self._end_run()
-            store.close()
+        self._end_run()
 
     def _follow_run(self, store: Store) -> None:
         """Tell how far the run over all notes is, also while more urgent work goes first."""
-        paces = self._everything
-        if paces is None:
+        if not self._everything:
             self._end_run()
             return
         self._turn = self._turn or Turn(store.db, "predict")
@@ -186,19 +280,23 @@ class Assistant:
         self._due = {
             one.task_id: self._due[one.task_id]
             if one.task_id in self._due
-            else len(one.notes.due())
+            else len(self._left(one))
             for one in parents_first(store)
         }
         if left := sum(self._due.values()):
-            pace = sum(paces[-64:]) / len(paces[-64:]) if paces else None
-            self._done = len(paces)
-            self._tell(PredictingAll(self._done, left, pace and pace * left))
+            seconds = self._agenda.seconds_for(left) if self._agenda else None
+            self._tell(PredictingAll(self._done, left, seconds))
         else:
-            self._everything, self._done = None, len(paces)
+            self._everything = False
             self._end_run()
 
+    def _left(self, store: Store) -> list[int]:
+        if store.task_id not in self._doubted:
+            self._doubted[store.task_id] = set(awaiting_model(store))
+        return sorted({*store.notes.due(), *self._doubted[store.task_id]})
+
     def _end_run(self) -> None:
-        turn, self._turn, self._due = self._turn, None, {}
+        turn, self._turn, self._due, self._doubted = self._turn, None, {}, {}
         if turn:
             self._tell(PredictingAll(self._done, 0, None))
             turn.give_up()
@@ -218,22 +316,21 @@ class Assistant:
     def _predict_block(self, agenda: Agenda) -> int | None:
         """Gives the task whose notes it predicted."""
         task_id = next((id for id, left in self._due.items() if left), None)
-        if (paces := self._everything) is None or not (
-            task_id and self._turn and self._turn.take()
-        ):
+        if not (self._everything and task_id and self._turn and self._turn.take()):
             return None
         predictor = agenda.predictor(agenda.store.of_task(task_id))
-        if block := predictor.settle(predictor.store.notes.due())[: predictor.block_size]:
-            started = time.monotonic()
-            predictor.predict(block, lambda _: agenda.progress("Predicting all notes"), batch=True)
-            paces += [(time.monotonic() - started) / len(block)] * len(block)
+        doubtful = predictor.settle(self._left(predictor.store))
+        if block := doubtful[: predictor.block_size]:
+            agenda.read(predictor, block, batch=True)
+            self._done += len(block)
+        self._doubted[task_id].intersection_update(doubtful[len(block) :])
         return task_id
 
     def _progress(self, doing: str, done: int, total: int) -> None:
         self._announce_model()
-        self._tell(Working(doing, done, total))
+        self._tell(Working(doing, done, total, self._agenda.seconds_left if self._agenda else None))
         self._wait_for_screen()
-        if self._stopping:
+        if self._stop.is_set():
             raise Interrupted
 
     def _wait_for_screen(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from robust_icl_tui import paths
-from robust_icl_tui.catalog.entries import DEMO_MODEL
+from robust_icl_tui.catalog.finding import usual_model
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
@@ -41,7 +41,7 @@ def open_demo(
     if reset or not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         triage = NamedTask("triage", read_task(data / "task.toml"))
-        Project.create(path, codebook=[triage], model=DEMO_MODEL, force=True).close()
+        Project.create(path, codebook=[triage], model=usual_model(), force=True).close()
     project = Project(path, model=model, hardware=hardware, engine=engine)
     project.of_task(FIRST_TASK).add_examples(data / "examples.csv")  # a second import adds nothing
     if not triage_only:

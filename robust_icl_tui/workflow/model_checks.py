@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robust_icl_tui.catalog import finding, memos
-from robust_icl_tui.inference.interface import Examination, Inspection, ModelInfo
+from robust_icl_tui.inference.interface import Examination, ModelInfo
 from robust_icl_tui.inference.machine import gpu_kind
 
 if TYPE_CHECKING:
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 LARGEST_GAP = 0.3
 """Several times the rounding in a quantized model, and below a wrong cache or encoding."""
 _MOST_WRONG = 1
-_CORRECTED = "+2"
-"""Raise it, and reconsider `Inspection.corrected`, when `inference` changes a model's scores."""
 
 
 @dataclass(frozen=True)
@@ -26,16 +24,21 @@ class Speed:
     tokens_a_second: float
 
 
+@dataclass(frozen=True)
+class _Accepted:
+    """That llama.cpp takes a file."""
+
+
 def fingerprint(path: Path) -> str:
     """What a model's scores are stored under. A file that llama.cpp would refuse has none."""
     digest, setting = finding.fingerprint(path), _versions()
-    if not (found := memos.recall(Inspection, digest, setting)):
+    if not memos.recall(_Accepted, digest, setting):
         from robust_icl_tui.inference.child import Child
 
         with closing(Child("model", "robust_icl_tui.inference.probe", "Probe")) as probe:
-            found = probe.call("inspect", path)
-        memos.remember(digest, setting, found)
-    return digest + _CORRECTED * found.corrected
+            probe.call("inspect", path)
+        memos.remember(digest, setting, _Accepted())
+    return digest
 
 
 def first_use(engine: "LocalEngine", info: ModelInfo) -> str:
@@ -85,4 +88,4 @@ def _setting(device: str) -> str:
 
 
 def _versions() -> str:
-    return f"{metadata.version('llama-cpp-python')} {_CORRECTED}"
+    return metadata.version("llama-cpp-python")

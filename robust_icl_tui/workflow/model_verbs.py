@@ -1,19 +1,23 @@
-"""The verbs of `Project` that choose, configure, start and stop its models."""
+"""The verbs of `Project` that choose and configure its models, and predict with them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from robust_icl_tui.errors import ModelError
+from robust_icl_tui.errors import InputError, ModelMissingError
 from robust_icl_tui.inference.interface import Engine, Hardware, ModelInfo
 from robust_icl_tui.prediction.settings import Settings, change_settings, read_settings
 from robust_icl_tui.prediction.staleness import adopt
+from robust_icl_tui.progress import Progress, quiet
+from robust_icl_tui.store.notes import Note, NoteFilter
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models
 from robust_icl_tui.workflow.codebook.scope import TaskScope
 
 if TYPE_CHECKING:
+    from robust_icl_tui.prediction.predicting import Predicted
     from robust_icl_tui.workflow.assistant import Assistant, News
+    from robust_icl_tui.workflow.recommending import ModelWork, Workload
 
 
 class ModelVerbs(TaskScope):
@@ -68,6 +72,49 @@ class ModelVerbs(TaskScope):
             raise
         return info
 
+    def predict(
+        self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
+    ) -> "Predicted":
+        """Predict the notes that have no prediction, or a stale one. Settings are remembered."""
+        from robust_icl_tui.workflow.codebook.predicting import predict
+
+        if limit is not None and limit < 0:
+            raise InputError("The limit cannot be negative.")
+        self.prepare(**settings)
+        return predict(self.store, self.task_ids, self.engine(), limit, progress)
+
+    def predict_without_model(
+        self, *, embed: bool = True, progress: Progress = quiet
+    ) -> "Predicted":
+        """Take the fitted voters' answer for every pending note. It needs no language model."""
+        from robust_icl_tui.workflow.codebook.predicting import predict_without_model
+
+        with self.engine_for_fitting() as engine:
+            return predict_without_model(self.store, self.task_ids, engine, progress, embed=embed)
+
+    def count_suggested(self) -> int:
+        """The notes that have only a suggestion, which `predict_without_model` would take."""
+        from robust_icl_tui.workflow.codebook.predicting import count_suggested
+
+        return count_suggested(self.store, self.task_ids)
+
+    def failed(self) -> list[Note]:
+        """The notes that the model could not read, each with its `failure`."""
+        notes = self.store.notes
+        return notes.get(notes.matching(NoteFilter(statuses=("failed",))))
+
+    def workload(self) -> "Workload | None":
+        """What a language model would read of the notes that are still open."""
+        from robust_icl_tui.workflow.recommending import workload
+
+        return workload(self.store)
+
+    def model_work(self) -> "ModelWork":
+        """The notes that the language model has yet to read, and about how long that takes."""
+        from robust_icl_tui.workflow.recommending import model_work
+
+        return model_work(self.store, self.task_ids, self.hardware)
+
     def engine(self) -> Engine:
         """Internal: the models, which stay loaded until the project is closed."""
         self._engine = self._engine or self._start_engine(self.store)
@@ -76,20 +123,25 @@ class ModelVerbs(TaskScope):
     @contextmanager
     def engine_for_fitting(self) -> Iterator[Engine]:
         """Internal: for work that never asks the language model, and so does not need its file."""
-        with ExitStack() as stack:
-            try:
-                engine = self.engine()
-            except ModelError:
-                stand_in = models.start_embedder(self.store, self.hardware)
-                engine = stack.enter_context(closing(stand_in))
+        if engine := self._engine or self._given_engine:
             yield engine
+        else:
+            with closing(models.start_embedder(self.store, self.hardware)) as stand_in:
+                yield stand_in
 
     def assistant(self, tell: Callable[["News"], object]) -> "Assistant":
         """Internal: background work for the app, with a connection and models of its own."""
         from robust_icl_tui.workflow.assistant import Assistant
 
         db, who = self.store.db, self.store.log.who
-        return Assistant(lambda: Store.open(db.path, db.passphrase, who), self._start_engine, tell)
+
+        def start_engine(store: Store) -> Engine:
+            try:
+                return self._start_engine(store)
+            except ModelMissingError:
+                return models.start_embedder(store, self.hardware)
+
+        return Assistant(lambda: Store.open(db.path, db.passphrase, who), start_engine, tell)
 
     def _start_engine(self, store: Store) -> Engine:
         if self._given_engine:

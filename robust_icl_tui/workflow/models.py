@@ -36,7 +36,7 @@ def canonical_name(model: str) -> str:
 
 
 def model_name(store: Store) -> str:
-    """The model that the project remembers, else the only one installed, else the demo's."""
+    """The model that the project remembers, else the only one installed, else the usual one."""
     if remembered := store.state.get("model"):
         return str(remembered)
     return default_model()
@@ -45,7 +45,7 @@ def model_name(store: Store) -> str:
 def default_model() -> str:
     installed = finding.installed_models()
     if len(installed) != 1:
-        return entries.DEMO_MODEL
+        return finding.usual_model()
     known = entries.entry(installed[0].name)
     return known.name if known else str(installed[0].resolve())
 

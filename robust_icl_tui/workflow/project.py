@@ -3,14 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from robust_icl_tui.codebook.answers import Typed
 from robust_icl_tui.codebook.named_task import DEFAULT_NAME, NamedTask
 from robust_icl_tui.codebook.task import Label, Task
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine, Hardware
-from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store import files
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
@@ -23,9 +22,6 @@ from robust_icl_tui.workflow.maintenance.verbs import MaintenanceVerbs
 from robust_icl_tui.workflow.source_verbs import SourceVerbs
 from robust_icl_tui.workflow.summary.verbs import SummaryVerbs
 from robust_icl_tui.workflow.table_verbs import TableVerbs
-
-if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
-    from robust_icl_tui.prediction.predicting import Predicted
 
 PathLike = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -108,17 +104,6 @@ class Project(
     def close(self) -> None:
         self._stop_engine()
         self.store.close()
-
-    def predict(
-        self, limit: int | None = None, *, progress: Progress = quiet, **settings: Any
-    ) -> "Predicted":
-        """Predict the notes that have no prediction, or a stale one. Settings are remembered."""
-        from robust_icl_tui.workflow.codebook.predicting import predict
-
-        if limit is not None and limit < 0:
-            raise InputError("The limit cannot be negative.")
-        self.prepare(**settings)
-        return predict(self.store, self.task_ids, self.engine(), limit, progress)
 
     def note(self, id: str) -> Note:
         if not (known := self.store.notes.find(id)):

@@ -1,26 +1,29 @@
 """Which model to use on this machine, and how long each would take on a project's notes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from robust_icl_tui.catalog import entries, finding
+from robust_icl_tui.codebook.task import Task
+from robust_icl_tui.errors import ModelError
 from robust_icl_tui.inference import machine
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.prediction.settings import Settings, read_settings
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
 from robust_icl_tui.workflow import model_checks
-from robust_icl_tui.workflow.models import Available, available
+from robust_icl_tui.workflow.models import Available, available, model_name
 
 _SAMPLE = 200
 _CHARACTERS_A_TOKEN = 4
 _TURN = 12
 """The tokens that a template and an answer add to a text."""
 _LONGEST_PREFIX = 2560
-_PROMPTS_TO_SETTLE = 1.6
+_PROMPTS_TO_SETTLE, _PROMPTS_UNDER_AUTO = 1.6, 1.15
 """The cost of a vote that stops early, in readings of the note."""
-_CALIBRATING_PASSES = 12
-_USUAL_CPU = 55
+_CALIBRATING_PASSES = 32
+_USUAL_CPU = 35
 """Tokens a second, for each thread and a model of 1 GB, until a model has run here."""
 _LONGEST_RUN, _LONGEST_WAIT = 8 * 3600, 10
 """Seconds for all the notes, and for one: a night, and about as long as reading it takes."""
@@ -51,19 +54,60 @@ class Recommendation:
     """What the times are for, and where they come from."""
 
 
+@dataclass(frozen=True)
+class ModelWork:
+    """What the project's language model has yet to read."""
+
+    notes: int
+    seconds: float | None
+    """None where its speed is not known."""
+
+    def __str__(self) -> str:
+        time = "an unknown time" if self.seconds is None else f"about {about(self.seconds)}"
+        return f"{time} for {count(self.notes, 'note')}"
+
+
 def workload(store: Store) -> Workload | None:
     """For the notes that are not reviewed or accepted, in every task. None if there are none."""
-    notes, tokens, to_start = 0, 0.0, 0.0
-    note, example = _mean_tokens(store, of_examples=False), _mean_tokens(store, of_examples=True)
-    for one in store.of_each_task():
+
+    def open_notes(one: Store) -> int:
         counts = one.notes.counts()
-        if left := sum(counts.values()) - counts["reviewed"] - counts["accepted"]:
-            settings = read_settings(one)
-            shots = min(settings.shots, sum(one.examples.counts().values()) + sum(counts.values()))
-            each = _for_one_task(left, note, shots * (example or note), settings)
-            notes, tokens = max(notes, left), tokens + left * each.tokens_a_note
-            to_start += each.tokens_to_start
-    return Workload(notes, tokens / notes, to_start) if notes else None
+        return sum(counts.values()) - counts["reviewed"] - counts["accepted"]
+
+    return _workload([(one, open_notes(one)) for one in store.of_active_tasks()])
+
+
+def model_work(store: Store, task_ids: Sequence[int], hardware: Hardware) -> ModelWork:
+    """It starts no model. There is no work for one that is not installed."""
+    from robust_icl_tui.prediction.predicting import awaiting_model
+
+    try:
+        size_gb = finding.size(finding.find_model(model_name(store))) / 1e9
+    except ModelError:
+        return ModelWork(0, None)
+    left = [(one, awaiting_model(one)) for one in map(store.of_task, task_ids)]
+    work = _workload(
+        [(one, (own and len(own) + len(one.notes.unlearned())) or 0) for one, own in left]
+    )
+    here = machine.this_machine(hardware)
+    rate = _rate(size_gb, here, model_checks.speeds_on(here.name))
+    notes = len(set().union(*(own for _, own in left)))
+    return ModelWork(notes, work.tokens / rate if work and rate else None)
+
+
+def _workload(left: Sequence[tuple[Store, int]]) -> Workload | None:
+    """From how many notes each task has to read."""
+    if not (left := [(store, notes) for store, notes in left if notes]):
+        return None
+    sizes = [_sizes(left[0][0], of_examples=kind) for kind in (False, True)]
+    tokens, to_start = 0.0, 0.0
+    for store, notes in left:
+        settings, task = read_settings(store), store.task
+        note, example = (_mean_tokens(own, task, settings) for own in sizes)
+        each = _for_one_task(notes, note, settings.shots * (example or note), settings)
+        tokens, to_start = tokens + notes * each.tokens_a_note, to_start + each.tokens_to_start
+    most = max(notes for _, notes in left)
+    return Workload(most, tokens / most, to_start)
 
 
 def recommend(work: Workload | None, hardware: Hardware) -> Recommendation:
@@ -86,9 +130,9 @@ def recommend(work: Workload | None, hardware: Hardware) -> Recommendation:
 
     best, *larger = entries.RECOMMENDABLE
     for known in larger:
-        # Below the demo's model too much accuracy is lost for any saving in time.
+        # Below the usual model too much accuracy is lost for any saving in time.
         fits = _holds(here, known.size_gb) and keeps_up(known.name)
-        if finding.suits(known) and (fits or known.name == entries.DEMO_MODEL):
+        if finding.suits(known) and (fits or known.name in entries.USUAL_MODELS):
             best = known
     return Recommendation(best.name, listed, seconds, _basis(work, here, bool(measured)))
 
@@ -101,8 +145,15 @@ def about(seconds: float) -> str:
     return count(round(seconds / 86400), "day")
 
 
-def _mean_tokens(store: Store, *, of_examples: bool) -> float:
-    sizes = [size for _, size in store.texts.sample(_SAMPLE, 0, of_examples=of_examples)]
+def _sizes(store: Store, *, of_examples: bool) -> list[int]:
+    return [size for _, size in store.texts.sample(_SAMPLE, 0, of_examples=of_examples)]
+
+
+def _mean_tokens(sizes: Sequence[int], task: Task, settings: Settings) -> float:
+    from robust_icl_tui.prediction.retrieval import usual_length
+
+    if settings.strategy == "auto":
+        sizes = [usual_length(task, size) + len(task.question) for size in sizes]
     return sum(sizes) / len(sizes) / _CHARACTERS_A_TOKEN + _TURN if sizes else 0
 
 
@@ -113,7 +164,12 @@ def _for_one_task(
     prompts = settings.committee if settings.strategy in ("auto", "ics", "ucb-ics") else 1
     prefix = min(shots, _LONGEST_PREFIX) * (settings.strategy != "zero-shot")
     readings = min(prompts, _PROMPTS_TO_SETTLE) if settings.stops_early else prompts
-    to_start = prompts * (prefix + min(_CALIBRATING_PASSES, notes) * note * settings.learns)
+    to_start = prompts * (prefix + min(_CALIBRATING_PASSES, notes) * note * settings.calibrate)
+    if settings.strategy == "auto" and settings.stops_early:
+        readings, to_start = (
+            min(prompts, _PROMPTS_UNDER_AUTO),
+            min(prompts, 1 + notes // 50) * prefix,
+        )
     return Workload(notes, readings * (note + prefix * settings.fresh_examples), to_start, supposed)
 
 

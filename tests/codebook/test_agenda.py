@@ -5,9 +5,8 @@ from contextlib import suppress
 from robust_icl_tui.prediction import suggesting
 from robust_icl_tui.prediction.staleness import adopt
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Wanted
+from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Refits, Wanted
 from robust_icl_tui.workflow.assistant import PredictingAll
-from robust_icl_tui.workflow.suggester import Refits
 from tests.workflow.test_assistant import assisted
 
 

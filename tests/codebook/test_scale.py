@@ -17,7 +17,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store import queues, wal
 from robust_icl_tui.tui.review import queue
-from robust_icl_tui.workflow.suggester import Suggester
+from robust_icl_tui.workflow.agenda import Suggester
 from tests import fakes
 
 

@@ -11,7 +11,6 @@ from robust_icl_tui.inference.context import BatchToken, Context
 from robust_icl_tui.inference.header import Metadata
 from robust_icl_tui.inference.interface import Hardware, Prompt
 from robust_icl_tui.inference.model import Model
-from robust_icl_tui.inference.probe import Probe
 from robust_icl_tui.inference.rendering import Renderer
 from robust_icl_tui.inference.scorer import Scorer
 from robust_icl_tui.workflow import model_checks
@@ -110,11 +109,6 @@ def test_the_label_is_scored_where_and_as_the_model_would_write_it(
     assert " ".join(map(model.spelling, tokens)).endswith(ending)
     assert model.spelling(one.tree.paths[0][0]) == answer
     assert tokens.count(model.bos) == model.adds_bos
-
-
-def test_only_the_families_whose_scores_were_corrected_lose_their_stored_ones(files):
-    corrected = {name for name, path in files.items() if Probe().inspect(path).corrected}
-    assert corrected == tiny.FAMILIES.keys() - {"llama-3"}
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)

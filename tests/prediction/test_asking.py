@@ -7,7 +7,8 @@ from robust_icl_tui import Project
 from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Prompt, Scores
-from robust_icl_tui.prediction import long_notes
+from robust_icl_tui.prediction import reading
+from robust_icl_tui.prediction.scoring import NOTHING
 from robust_icl_tui.store.prompts import LASTING
 from robust_icl_tui.workflow.explaining import explain
 from tests import fakes
@@ -78,33 +79,100 @@ def test_the_state_judges_sources_and_answers_where_nothing_else_can(tmp_path):
         )
 
 
-@pytest.mark.parametrize("strategy", ["auto", "ucb"])
-def test_only_auto_reads_a_chart_by_its_passages(tmp_path, engine, strategy):
-    def chart(n):
-        lines = [f"Visit {n}-{day} was quiet, and the plan stands as it was." for day in range(40)]
-        lines[n % 40] = "There is a new rash on the arm." if n % 2 else "No rash is seen."
-        return " ".join(lines)
+class Literal(fakes.FakeEngine):
+    """It says yes to a new rash, whatever the examples."""
 
+    def _score(self, prompt, text, states):
+        chances = [0.95, 0.05] if "new rash" in text.body else [0.05, 0.95]
+        state = fakes.noise(text.body, size=(1, 8)).astype(np.float16)
+        return Scores(np.log(np.array([chances], np.float32)), ((0, len(text.body)),), state)
+
+
+def chart(n, finding=None):
+    lines = [f"Visit {n}-{day} was quiet, and the plan stands as it was." for day in range(40)]
+    usual = f"A new rash is seen on day {n}." if n % 2 else "No rash is seen."
+    lines[n % 40] = usual if finding is None else finding
+    return " ".join(lines)
+
+
+@pytest.fixture
+def charts(tmp_path):
     tasks = [yes_no("rash", "Is there a rash?", ["rash"])]
-    with Project.create(tmp_path / "p.db", codebook=tasks, engine=engine) as project:
-        rows = [(chart(n), "yes" if n % 2 else "no", "ward") for n in range(10, 22)]
-        project.add_examples(fakes.write_csv(tmp_path / "e.csv", ("text", "label", "source"), rows))
-        project.add_notes(fakes.write_csv(tmp_path / "n.csv", ("id", "text"), [("a", chart(7))]))
-        project.predict(strategy=strategy, early_stop=False, committee=2, shots=4)
-    read = [text.body for _, text in engine.jobs if "Visit 7-" in text.body]
-    shown = [text.body for prompt, _ in engine.jobs for text, _ in prompt.shots]
-    assert read and shown
+    with Project.create(tmp_path / "p.db", codebook=tasks, engine=Literal()) as project:
+        yield project
+
+
+def add_charts(project, tmp_path, texts):
+    rows = [(f"c{n}", text) for n, text in enumerate(texts)]
+    project.add_notes(fakes.write_csv(tmp_path / "n.csv", ("id", "text"), rows))
+
+
+@pytest.mark.parametrize("strategy", ["auto", "ucb"])
+def test_only_auto_reads_a_chart_by_its_passages(charts, tmp_path, strategy):
+    rows = [(chart(n), "yes" if n % 2 else "no", "ward") for n in range(10, 22)]
+    charts.add_examples(fakes.write_csv(tmp_path / "e.csv", ("text", "label", "source"), rows))
+    add_charts(charts, tmp_path, [chart(7)])
+    charts.predict(strategy=strategy, early_stop=False, committee=2, shots=4)
+    jobs = charts.engine().jobs
+    read = {text.body for _, text in jobs if "day 7." in text.body}
+    shown = [text.body for prompt, _ in jobs for text, _ in prompt.shots]
     if strategy == "ucb":
-        assert set(read) == {chart(7)} and min(map(len, shown)) > 2000
+        assert read == {chart(7)} and min(map(len, shown)) > 2000
+        assert not any(prompt.asks_again for prompt, _ in jobs)
     else:
-        assert all("stands as it was. There is a new rash on the arm. Visit" in one for one in read)
-        assert max(map(len, read)) < 700
-        assert max(map(len, shown)) < 150 and any("new rash" in one for one in shown)
+        assert read == {"A new rash is seen on day 7."}
+        assert max(map(len, shown)) < 100 and any("new rash" in one for one in shown)
+        assert all(prompt.asks_again for prompt, _ in jobs)
+
+
+def test_with_nothing_to_go_on_the_question_alone_answers_at_once(charts, tmp_path):
+    add_charts(charts, tmp_path, [chart(n) for n in range(10)])
+    charts.predict()
+    jobs = charts.engine().jobs
+    assert [charts.note(f"c{n}").label for n in range(10)] == [1, 0] * 5
+    assert {prompt.shots for prompt, _ in jobs} == {()}
+    assert len(jobs) == 6  # "No rash is seen" is read once
+
+
+def test_notes_with_no_passage_cost_one_reading_between_them(charts, tmp_path):
+    add_charts(charts, tmp_path, [chart(n, "All is well.") for n in range(20)])
+    charts.predict()
+    assert [text.body for _, text in charts.engine().jobs] == [NOTHING]
+    assert charts.status()["predicted"] == 20
+
+
+def test_reviews_become_examples_and_the_first_answers_are_read_again(charts, tmp_path):
+    add_charts(charts, tmp_path, [chart(n) for n in range(14)])
+    charts.predict()
+    for n in range(6):
+        charts.review(f"c{n}", "yes" if n % 2 else "no")
+    assert charts.predict(early_stop=False, committee=1).predicted == 8
+    [vote] = explain(charts.store, charts.note("c13"))
+    assert sorted(example.label for example in vote.examples) == ["no"] * 3 + ["yes"] * 3
+    asked = len(charts.engine().jobs)
+    assert (charts.predict().predicted, len(charts.engine().jobs)) == (0, asked)
+
+
+def test_the_model_reads_what_the_fitted_voters_answered_alone(charts, tmp_path):
+    add_charts(charts, tmp_path, [chart(n) for n in range(4)])
+    assert charts.predict_without_model().predicted == 4
+    assert not charts.engine().jobs
+    assert charts.predict().predicted == 4
+    assert explain(charts.store, charts.note("c1"))
+
+
+def test_a_copy_of_a_reviewed_note_keeps_its_answer_against_the_model(charts, tmp_path):
+    add_charts(charts, tmp_path, [chart(1), chart(1), chart(2), chart(3)])
+    charts.predict()
+    assert charts.note("c1").label == 0
+    charts.review("c0", "no")
+    charts.predict()
+    assert charts.note("c1").label == 1
 
 
 def test_the_pieces_of_a_long_note_keep_their_states(engine, empty):
     pieces = [Text.of("cough " * 10), Text.of("rash " * 36)]
     scores = engine.score([(Prompt(empty.task), piece) for piece in pieces], states=True)
-    joined = long_notes.joined(pieces, scores)
+    joined = reading.joined(pieces, scores)
     expected = 0.25 * scores[0].state[0] + 0.75 * scores[1].state[0]
-    assert long_notes.whole_state(joined.state, joined.spans) == pytest.approx(expected, abs=0.02)
+    assert reading.whole_state(joined.state, joined.spans) == pytest.approx(expected, abs=0.02)

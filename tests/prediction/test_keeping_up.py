@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from robust_icl_tui import Project, Task
-from robust_icl_tui.prediction import long_notes
+from robust_icl_tui.prediction import reading
 from robust_icl_tui.prediction.predicting import WAITING, Predictor
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.turns import Turn
@@ -101,9 +101,7 @@ def test_a_long_note_waits_for_the_others_and_is_left_once_skipped(
     with assisted(project) as (assistant, until):
         assistant.prepare([note.id, project.note("n1").id])
         until(
-            lambda news: (
-                news == Working("Reading a long note", 0, len(long_notes.pieces(note.text)))
-            )
+            lambda news: news == Working("Reading a long note", 0, len(reading.pieces(note.text)))
         )
         assert project.note("n1").status == "predicted"
         assistant.prepare([project.note("n2").id])

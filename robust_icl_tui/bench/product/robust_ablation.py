@@ -24,7 +24,7 @@ def ablate(
     ballots = committee.convene(notes, batch=True)
     asked = {one.note.id: one.seats if whole_committee else one.seats[:1] for one in ballots}
     pairs = [(seat.prompt_id, b.note.text_id) for b in ballots for seat in asked[b.note.id]]
-    found = scoring.scores(pairs, scoring.telling("Asking the whole committee"))
+    found = committee.reader.scores(pairs, scoring.telling("Asking the whole committee"))
     answers = []
     for ballot in ballots:
         for seat in asked[ballot.note.id]:
@@ -46,7 +46,7 @@ def _answers(committee: AutoCommittee, ballot: Ballot, whole_committee: bool) ->
     }
     if whole_committee:
         answers["committee, uncalibrated"] = majority(raw)
-        mix = committee.task.answer_set.shares(committee.learned.fit.mix.tolist(), len(raw[0]))
+        mix = committee.task.answer_type.shares(committee.learned.fit.mix.tolist(), len(raw[0]))
         answers["committee alone"] = int((np.log(mix) + committee_scores).argmax())
     answers |= {f"{name} alone": label for name, label in fused.voter_labels.items()}
     if voters := committee.learned.voters:

@@ -18,7 +18,6 @@ from robust_icl_tui.catalog.finding import find_model
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.child import Child
 from robust_icl_tui.inference.interface import Engine, Hardware, Prompt, Usage
-from robust_icl_tui.prediction.calibrating import calibration_sample
 from robust_icl_tui.prediction.predicting import Predictor
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.workflow import reviewing
@@ -103,9 +102,7 @@ def _ours(
         whole = loading + time.perf_counter() - started
         inside = loading + _busy(engine.usage) - _busy(before)
 
-        scored = set(calibration_sample(store, seed=0))
-        rest = [note for note in notes[REVIEWS + sizes.whole : -1] if note.text_id not in scored]
-        rest = rest[: sizes.steady]
+        rest = notes[REVIEWS + sizes.whole : -1][: sizes.steady]
         steady = _steady(predictor, engine, [(note.id, note.text) for note in rest], progress)
         ours = Ours(
             device=info.device,

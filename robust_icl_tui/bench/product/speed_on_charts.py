@@ -20,9 +20,8 @@ from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine, Failure, Hardware, Job, Scores
 from robust_icl_tui.method.arrays import Bools, Ints
-from robust_icl_tui.prediction.calibrating import CALIBRATING
-from robust_icl_tui.prediction.state_voter import STUDYING
-from robust_icl_tui.prediction.track_record import TESTING
+from robust_icl_tui.prediction.predicting import LEARNING
+from robust_icl_tui.prediction.track_record import STUDYING
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.workflow import reviewing, tasks
 from robust_icl_tui.workflow.codebook.predicting import predict, predict_without_model
@@ -49,7 +48,7 @@ class _Meter(CachedEngine):
         self.votes, self.preparing_seconds, self.prefix_seconds = 0, 0.0, 0.0
 
     def hear(self, doing: str, done: int, total: int) -> None:
-        self._is_preparing = doing.endswith((CALIBRATING, STUDYING, TESTING))
+        self._is_preparing = doing.endswith((LEARNING, STUDYING))
         self._progress(doing, done, total)
 
     def score(self, jobs: Sequence[Job], *, states: bool = False) -> list[Scores | Failure]:

@@ -29,12 +29,12 @@ class _Offer(Step):
         self._embedder = embedder
 
     def compose(self) -> ComposeResult:
-        yield heading("Suggestions need a download")
+        yield heading("The language model needs a download")
         yield Static(Content("\n").join(map(self._entry, self._wanted)), id="wanted")
         yield hint(
             "It comes from Hugging Face, once. Nothing about your notes is sent. A model that has "
-            "to be converted first takes several times its size to download. Until it is here "
-            "you can label notes yourself."
+            "to be converted first takes several times its size to download. Until it is here, "
+            "suggestions come from your terms and your reviews alone."
         )
         if self._others:
             yield Static("Or use a model that is installed:")

@@ -13,7 +13,6 @@ from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.workflow.changing import outdate_predictions
 from robust_icl_tui.workflow.lookups import RANGES, STRATEGIES
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.recommending import workload
 
 _STRATEGIES = {
     "auto": "learns which sources to trust (recommended)",
@@ -33,7 +32,7 @@ _NUMBERS = {
 
 class ModelScreen(ChangeForm):
     def __init__(self, project: Project) -> None:
-        self._models = ModelList(project.model, project.hardware, project.run(workload))
+        self._models = ModelList(project.model, project.hardware, project.workload())
         super().__init__(project, "Model", self._models)
 
     async def submit(self) -> None:

@@ -8,7 +8,6 @@ from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.prediction.predicting import Predicted, Predictor, require_labels
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import read_settings
-from robust_icl_tui.prediction.staleness import adopt
 from robust_icl_tui.prediction.suggesting import refresh
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.notes import NoteFilter
@@ -41,11 +40,10 @@ def predict_without_model(
     stores, predicted = parents_first(store, task_ids), 0
     for one in stores:
         require_labels(one)
-        if read_settings(one).strategy != "auto" or not one.task.answer_set.classes:
+        if not _needs_no_model(one):
             raise InputError(
                 "Only the strategy auto, with shared labels, can do without the model."
             )
-    adopt(store, engine.fingerprint)
     for one in stores:
         told = partial(_of_task, progress, one.named.name) if len(stores) > 1 else progress
         due = len(one.notes.due())
@@ -56,11 +54,16 @@ def predict_without_model(
 
 def count_suggested(store: Store, task_ids: Sequence[int]) -> int:
     """The notes that have only a suggestion, which no export holds, for some of these tasks."""
-    stores = [one for one in map(store.of_task, task_ids) if one.task.answer_set.classes]
-    if any(read_settings(one).strategy != "auto" for one in stores):
+    stores = [one for one in map(store.of_task, task_ids) if one.task.answer_type.classes]
+    if not all(map(_needs_no_model, stores)):
         return 0
     wanted = NoteFilter(statuses=("pending",), min_confidence=0)
     return len(set().union(*(one.notes.matching(wanted) for one in stores)))
+
+
+def _needs_no_model(store: Store) -> bool:
+    kind = store.task.answer_type
+    return kind.takes_value or (read_settings(store).strategy == "auto" and bool(kind.classes))
 
 
 def _run(store: Store, engine: Engine, progress: Progress, limit: int | None) -> Predicted:

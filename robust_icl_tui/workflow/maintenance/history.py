@@ -75,7 +75,8 @@ class _Wording:
         def named(field: str) -> set[int]:
             return {event.data[field] for event in events if field in event.data}
 
-        self._labels = store.task.answer_set.symbols  # a note's own choices are part of its text
+        kind = store.task.answer_type  # a value, or a note's own choice, is part of its text
+        self._labels = ("a value", *kind.symbols[1:]) if kind.takes_value else kind.symbols
         self._notes = history.note_keys(store.db, named("note_id"))
         self._columns = {checksum(name): name for name in store.state.get("columns", [])}
         self._sources = store.sources.names()
