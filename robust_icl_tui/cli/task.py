@@ -136,7 +136,7 @@ def mention_positive(project: "Project") -> None:
 def ask_positive(project: "Project", tasks: Sequence[NamedTask]) -> None:
     say(roll_up.WHY_POSITIVE)
     for one in tasks:
-        names = [*(one.task.names[at] for at in one.task.answering), "neither"]
+        names = [*(one.task.names[at] for at in one.task.opposites), "neither"]
         say(f"{one.name}: {one.task.question}")
         for number, name in enumerate(names, 1):
             say(f"  {number} {name}")

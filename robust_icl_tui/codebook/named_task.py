@@ -119,9 +119,9 @@ class NamedTask:
     def roll_up(self) -> RollUp:
         task, stated = self.task, self.rules.roll_up
         has_finding = task.positive is not None or task.positive_in_doubt
-        if task.own_choices or (stated == "any" and task.has_opposites and not has_finding):
+        if task.own_choices or (stated == "any" and task.opposites and not has_finding):
             return "latest"
-        has_finding |= task.has_any_part and not task.has_opposites
+        has_finding |= task.has_any_part and not task.opposites
         return stated or ("any" if has_finding else "latest")
 
     @property
@@ -131,7 +131,7 @@ class NamedTask:
         ranked = task.listed[::-1] if rule == "highest" else task.listed
         if rule not in ("highest", "lowest"):
             ranked.sort(key=lambda at: (not task.labels[at].any_part, is_denying(task.names[at])))
-            ranked.sort(key=lambda at: at != task.positive)
+            ranked.sort(key=lambda at: (at != task.positive, at == task.negative))
         return sorted(ranked, key=lambda at: at in task.silent)
 
     @property
@@ -156,7 +156,7 @@ def with_defaults(one: NamedTask) -> NamedTask:
             any_part = label.any_part or (is_yes and (marked or at == task.positive))
             labels.append(replace(label, aliases=(*label.aliases, *usual), any_part=any_part))
         task = replace(task, labels=tuple(labels))
-    if task.has_opposites and not one.rules.roll_up:
+    if task.opposites and not one.rules.roll_up:
         one = replace(one, rules=replace(one.rules, roll_up=one.roll_up))
     return replace(one, task=task)
 

@@ -44,7 +44,7 @@ class PositiveUnknown(InputError):
     def __init__(self, tasks: Sequence[NamedTask]) -> None:
         self.tasks = list(tasks)
         one, others = tasks[0], ", ".join(other.name for other in tasks[1:])
-        first, second = (one.task.names[at] for at in one.task.answering)
+        first, second = (one.task.names[at] for at in one.task.opposites)
         super().__init__(
             f"For “{one.task.question}”, is the finding {first!r} or {second!r}? One note with "
             "that positive label decides a patient, and a goal looks for it. Say which, once: "

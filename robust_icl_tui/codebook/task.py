@@ -166,17 +166,18 @@ class Task:
     @property
     def positive_in_doubt(self) -> bool:
         """Whether its answers are opposites, and only the user can say which is the positive."""
-        return self.positive is None and not self.states_positive and self.has_opposites
+        return self.positive is None and not self.states_positive and bool(self.opposites)
 
     @cached_property
-    def has_opposites(self) -> bool:
-        """Whether it has two answers, such as yes and no, of which one denies or reassures."""
-        return bool(_opposites(self))
+    def opposites(self) -> tuple[int, ...]:
+        """Its two answers, such as yes and no, of which one denies or reassures. Or none."""
+        return tuple(sorted(_opposites(self) or ()))
 
     @property
     def negative(self) -> int | None:
-        """The one answer besides the positive label, where there is just one."""
-        others = [at for at in self.answering if at != self.positive] or self.silent
+        """The positive label's opposite, or else the one other answer."""
+        others = [at for at in self.opposites or self.answering if at != self.positive]
+        others = others or list(self.silent)
         return others[0] if self.positive is not None and len(others) == 1 else None
 
     @property
@@ -224,7 +225,9 @@ _YES_OR_NO = re.compile(
 _ASKS_FOR_A_NUMBER = re.compile(
     r"\bhow (?:many|much|old|long|large|big|heavy|tall|thick|deep|far|high)\b|\bnumber of\b"
     r"|\bweigh\b|\((?:in )?(?:[cm]m|[kmµ]?g|m?l|%|years|months|days|\w+/\w+(?<!/no)(?<!/n))\)\W*$"
-    r"|(?:\b(?:what|which)\b.*|^(?:\w+ )?)\b(?:age|size|weight|height|length|dimension|diameter"
+    r"|\bwhat (?:age|year)\b|^(?:total|serum|year of)\b"
+    r"|(?:\b(?:what|which)\b.*|^(?!high|low|large|small|(?:ab)?normal|\w+ed )(?:[\w']+ )?)"
+    r"\b(?:age|size|weight|height|length|dimension|diameter"
     r"|depth|thickness|volume|count|dose|duration|percentage|fraction|temperature|bmi)\b"
     r"(?: (?:of|in|at|on|was|is|were)\b.*)?\W*$"
     r"|^what (?:is|was) the .*\b(?:serum|plasma|blood pressure|heart rate|score)\b"
@@ -241,6 +244,7 @@ _SILENT = re.compile(
 )
 _YES = re.compile(r"yes|y|true|t|1|checked|ja|oui|s[ií]|sim")
 _NO = re.compile(r"no|n|false|f|0|unchecked|nein|nee|nej|non|n[aã]o")
+_PLAIN = re.compile(r"yes|no|y|n|true|false|present|absent|positive|negative|(?:ab)?normal")
 _FINDING = re.compile(r"present|positive|pos|\+|abnormal|detected|malignant|included?|case")
 _NO_FINDING = re.compile(
     r"absent|negative|neg|-|normal|benign|excluded?|none|never|(?:no|not|non|without)[ -].+"
@@ -251,6 +255,7 @@ _REASSURING = re.compile(
     r"|exclud\w+|ruled?|free|clear\w*|clean|normal\w*|wnl|nad|unremarkable|alive|living"
     r"|within \D*(?:range|target|limits)|in range|(?:at|on) (?:target|goal)|optimal\w*|therapeutic"
     r"|fully|totally|entirely|normo\w+|eu(?:thyroid|vol|glyc)\w*|reassuring|favou?rable|steady|nil"
+    r"|stop\w*|quit|ceased?|prevented|averted|gone|eradicated|subsided|settled|dry"
     r"|surviv\w+|intact|stable|well|good|healthy|fine|ok|okay|benign|heal(?:ed|ing)?|resol\w+"
     r"|remission|recover\w*|cured?|improv\w+|adequate\w*|satisfactor\w+|sufficient\w*"
     r"|complete\w*|control\w*|preserved|patent|spared|independen\w+|able|success\w*|safe\w*"
@@ -267,7 +272,8 @@ _ASKS_FOR_A_FINDING = re.compile(
 )
 _ALL_NORMAL = re.compile(
     r"(?:is|are|was|were) (?!.*\b(?:there|any\w*|some\w*|ever|not|no|non|than|to|from|of|above"
-    r"|below|over|under|beyond|outside|past|off|but|except|or|now|again|\w+ing normal)\b)"
+    r"|below|over|under|beyond|out\w*|past|off|but|except|or|now|again"
+    r"|(?:\w+ing|near|less|more|low|high) normal)\b)"
     r"[\w /-]+ (normal|unremarkable)(?: limits)?\W*"
 )
 
@@ -322,6 +328,8 @@ def is_open_question(question: str) -> bool:
 def _is_silent(name: str, names: list[str]) -> bool:
     if re.fullmatch(r"[a-z]{1,3}x", name):  # as NX beside N0
         return any(re.match(rf"{name[:-1]}\d", other) for other in names)
+    if re.fullmatch(r"-?9+", name):
+        return set(names) == {"0", "1", name}
     # Beside "done", "not done" is an answer.
     return bool(_SILENT.fullmatch(name)) and re.sub("^(?:not |un)", "", name) not in set(names) - {
         name
@@ -329,10 +337,17 @@ def _is_silent(name: str, names: list[str]) -> bool:
 
 
 def _opposites(task: Task) -> tuple[int, int] | None:
-    """A task's two answers, if just one of them denies or reassures. That one comes second."""
-    if len(task.answering) != 2:
+    """A task's two answers, if just one of them denies or reassures. That one comes second.
+
+    A hedge, such as "possible", may stand beside them.
+    """
+    answers = task.answering
+    if len(answers) > 2:
+        plain = [at for at in answers if _PLAIN.fullmatch(fold(task.names[at]))]
+        answers = plain if len(answers) <= 4 else []
+    if len(answers) != 2:
         return None
-    for first, second in (task.answering, task.answering[::-1]):
+    for first, second in (answers, answers[::-1]):
         one, other = fold(task.names[first]), fold(task.names[second])
         if _YES.fullmatch(one) and _NO.fullmatch(other):
             return first, second

@@ -45,6 +45,7 @@ SMOKING, NODES = "current|former|never|not stated", "N0|N1|N2|NX|not stated"
         ("lowest", NODES, ["N1", "N2?"], ("N1", 0, False)),
         ("any", "absent|present", ["absent", "present"], ("present", 1, True)),
         ("any", "none|mild|severe", ["none", "mild"], ("mild", 1, True)),
+        ("", "yes|no|possible", ["possible@2020", "no@2021"], ("possible", 0, True)),
         ("", "Yes|No|Unknown", ["Yes@2020", "No@2021", "Unknown@2022"], ("Yes", 0, True)),
     ],
 )

@@ -107,6 +107,19 @@ async def test_a_number_is_proposed_from_its_question_and_takes_a_range_and_a_ch
     assert list(map(str, size.rules.checks)) == ["if heart = no then large_valve_mm < 30"]
 
 
+async def test_one_form_is_read_from_a_dictionary_that_is_too_large(drive, study, tmp_path):
+    rows = [(f"q{n}", "survey", "yesno", f"Any {n}?") for n in range(501)]
+    header = ("field_name", "form_name", "field_type", "field_label")
+    fakes.write_csv(tmp_path / "big.csv", header, [*rows, ("fall", "review", "yesno", "Any fall?")])
+    async with drive(study, lambda: CodebookScreen(study)) as ui:
+        await ui.press("down", "down", "enter")
+        await ui.click_on("big.csv")
+        await ui.sees("Read which form?")
+        await ui.press("down", "enter")
+        await ui.sees("Any fall?")
+    assert [one.name for one in study.codebook] == ["heart", "lung", "fall"]
+
+
 async def test_the_patient_view_asks_for_a_doubtful_finding_and_states_the_rule(drive, study):
     clear = study.add_task(Task("Is the margin clear?"), "clear")
     clear.review("n0", "yes")

@@ -27,7 +27,7 @@ class PositiveDialog(Dialog[str]):
     def __init__(self, one: NamedTask) -> None:
         super().__init__()
         self._one = one
-        self._names = [*(one.task.names[at] for at in one.task.answering), "neither"]
+        self._names = [*(one.task.names[at] for at in one.task.opposites), "neither"]
 
     def compose(self) -> ComposeResult:
         width = min(max(map(len, self._names)), 20) + 2
