@@ -12,7 +12,7 @@ from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.store.drafts import remove_companions
 from robust_icl_tui.workflow.imports.previewing import ImportPlan
 from robust_icl_tui.workflow.project import Project
-from robust_icl_tui.workflow.recommending import Workload, workload
+from robust_icl_tui.workflow.recommending import Workload
 
 
 def can_encrypt() -> bool:
@@ -66,7 +66,7 @@ class Draft:
     def workload(self) -> Workload | None:
         """What a model would have to read of the notes so far."""
         with self.open() as project:
-            return workload(project.store)
+            return project.workload()
 
     def finish(self, model: str, hardware: Hardware) -> Project:
         """The project, which is no longer this draft's to discard."""
