@@ -31,14 +31,16 @@ def row(ui, start):
     return next((one.strip("│▸ ").split() for one in ui.text.split("\n") if start in one), [])
 
 
-async def test_results_cover_every_task_by_note_and_by_patient(drive, study, tmp_path):
+async def test_results_cover_every_task(drive, study, tmp_path):
     assert study.of_task("cough").finish(tmp_path / "next.csv", find="yes").done
     async with drive(study, lambda: ResultsScreen(study), size=(80, 50)) as ui:
-        await ui.until(lambda: row(ui, "  wet ")[:6] == ["wet", "2", "yes", "1", "1", "1.00"])
-        assert row(ui, "▸ cough") == ["cough", "14", "yes", "2", "1", "1.00", "✓", "reached"]
-        assert "Every one of the 14 notes" in ui.text and "tester and Ben: 14 notes" in ui.text
+        await ui.until(lambda: row(ui, "  wet ")[:4] == ["wet", "2", "50%", "yes"])
+        assert row(ui, "  cough ") == ["cough", "14", "14%", "yes", "100%", "✓", "reached"]
         await ui.press("down")
-        await ui.sees("14 notes: 2 reviewed, 12 not applicable.")
+        await ui.sees("tester and Ben: 14 notes")
+        assert "Every one of the 14 notes" in ui.text
+        await ui.press("down")
+        await ui.sees("14 notes: 2 read by a person, 12 not applicable.")
         assert "wet · Is it wet?" in ui.text and "Every one" not in ui.text
 
 
