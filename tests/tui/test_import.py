@@ -1,11 +1,12 @@
 import openpyxl
 from textual.events import Paste
 
+from robust_icl_tui import Project
 from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.tui.importing.screen import ImportScreen
 from robust_icl_tui.tui.importing.undo import UndoImportScreen
 from robust_icl_tui.tui.project.task import LabelScreen
-from tests.fakes import write_csv
+from tests.fakes import notes_file, write_csv
 
 
 def importing(drive, project, kind):
@@ -185,3 +186,23 @@ async def test_a_label_in_use_is_merged_and_not_removed(drive, project):
         await ui.sees("will be labelled")
         await ui.press("right", "enter")
         await ui.until(lambda: project.task.names == ("Lung", "Skin"))
+
+
+async def test_answers_that_break_a_check_are_imported_once_agreed(drive, engine, tmp_path):
+    tasks = [
+        ("seen", "How many seen?", "number", ""),
+        ("bad", "How many bad?", "number", "bad <= seen"),
+    ]
+    book = write_csv(tmp_path / "c.csv", ("name", "question", "type", "check"), tasks)
+    write_csv(tmp_path / "r.csv", ("id", "review_seen", "review_bad"), [("n0", 2, 3)])
+    with Project.create(tmp_path / "p.db", codebook=book, engine=engine) as project:
+        project.add_notes(notes_file(tmp_path, 3))
+        async with drive(project, lambda: ImportScreen(project, "reviews")) as ui:
+            await ui.click_on("r.csv")
+            await ui.sees("check what each column holds")
+            await ui.press("ctrl+n")
+            await ui.sees("n0: bad <= seen")
+            assert project.status()["reviewed"] == 0
+            await ui.press("right", "enter")
+            await ui.sees("Added 1 review")
+        assert project.of_task("bad").note("n0").review_value == "3"

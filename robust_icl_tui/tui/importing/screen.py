@@ -164,7 +164,7 @@ class ImportScreen(Form[list[ImportPlan]]):
             account = await self._run(plan)
         except BrokenChecksError as broken:
             self.say("")
-            question = Confirm("Import them anyway?", broken.question, "Import")
+            question = Confirm("Import them anyway?", broken.question, "Import", danger=True)
             if not await self.app.push_screen_wait(question):
                 return
             account = await self._run(plan := replace(plan, despite_checks=True))

@@ -13,14 +13,12 @@ from textual.widgets import Checkbox, Input, Select, Static
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.roll_up import PositiveUnknown, in_doubt
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.progress import quiet
 from robust_icl_tui.tui.codebook.positive import ask_positive
 from robust_icl_tui.tui.widgets.dialogs import Confirm, Field
 from robust_icl_tui.tui.widgets.fields import Dropdown, Row, Tick
 from robust_icl_tui.tui.widgets.form import Step
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.codebook import predicting
 from robust_icl_tui.workflow.exports.redcap import Place
 from robust_icl_tui.workflow.exports.tables import TRAINING_SET, By, Export
 from robust_icl_tui.workflow.lookups import STATUSES, NoteFilter, Status
@@ -84,7 +82,7 @@ class ExportScreen(SaveForm):
         levels = sorted({*_CONFIDENCES, wanted.min_confidence or _CONFIDENCES[0]})
         options = [("Any", 0.0), *((f"At least {level:.0%}", level) for level in levels)]
         self._confidence = Dropdown(options, wanted.min_confidence or 0.0)
-        self._text = Tick("Include all free text. It may identify patients")
+        self._text = Tick("Include it and all free text. It may identify patients")
         self._evidence = Tick("Include the deciding sentence, which is note text")
         step = Step(
             Row("File name", self._file, spaced=False),
@@ -106,7 +104,11 @@ class ExportScreen(SaveForm):
         if how.by == "patient" and in_doubt(self._tasks(), by_patient=True):
             ask_positive(self.app, self._tasks(), self._submit_again, by_patient=True)
             return
-        await self._offer_suggestions()
+        if "predicted" in self._ticked():
+            if await self._waits_for_model():
+                self.dismiss()
+                return
+            await self._offer_suggestions()
         if not (await self.with_project("Counting", self.project, self._counting()))[0]:
             raise InputError(
                 f"No {how.by} passes these filters. Tick more, or lower the confidence."
@@ -144,12 +146,22 @@ class ExportScreen(SaveForm):
             with_predictions=True,  # the ticks decide
         )
 
+    async def _waits_for_model(self) -> bool:
+        work = await self.with_project("Counting", self.project, Project.model_work)
+        if not (work.notes and self.app.assistant):
+            return False
+        words = f"The language model needs {work}. Meanwhile you can go on reviewing."
+        asking = Confirm("Let the model read first?", words, "Let it read", "Go on without it")
+        if not await self.app.push_screen_wait(asking):
+            return False
+        self.app.activity.predicting_all, self.app.activity.run = True, None
+        self.app.assistant.predict_all()
+        self.app.notify("The model is reading. Export again once it has finished.")
+        return True
+
     async def _offer_suggestions(self) -> None:
         """A note that the model has not reached would be exported blank."""
-        if "predicted" not in self._ticked():
-            return
-        counting = partial(predicting.count_suggested, task_ids=self.project.task_ids)
-        notes = await self.with_project("Counting", self.project, lambda own: own.run(counting))
+        notes = await self.with_project("Counting", self.project, Project.count_suggested)
         words = (
             f"The language model has not read {count(notes, 'note')} yet. Their suggestions come "
             "from your terms, reviews and examples. Use them, marked as predicted, or leave those "
@@ -157,13 +169,9 @@ class ExportScreen(SaveForm):
         )
         asking = Confirm("Use the suggestions?", words, "Use them", "Leave blank")
         if notes and await self.app.push_screen_wait(asking):
-            await self.with_project("Predicting", self.project, self._predict)
+            predict = partial(Project.predict_without_model, embed=False)
+            await self.with_project("Predicting", self.project, predict)
             self.app.project_changed()
-
-    def _predict(self, project: Project) -> None:
-        predict = partial(predicting.predict_without_model, embed=False)
-        with project.engine_for_fitting() as engine:
-            project.run(predict, project.task_ids, engine, quiet)
 
     @property
     def _ending(self) -> str:
