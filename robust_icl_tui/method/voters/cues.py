@@ -45,7 +45,7 @@ _CHANGE = (
 _TELLS = (
     "says|said|states|stated|reports|reported|notes|noted|noticed|saw|found|witnessed|observed|"
     "heard|called|calls|brought|brings|describes|described|thinks|thought|feels|believes|denies|"
-    "tells|told|mentions|confirms|recalls|gave|gives|present|at|concerned|worried|informed|updated"
+    "tells|told|mentions|confirms|recalls|gave|gives|present|concerned|worried|informed|updated"
 )
 _UNITS = "hour|hours|hr|day|days|week|weeks|wk|month|months"
 _ASKS = ":|?|–|·-"
@@ -93,6 +93,7 @@ NO_CUE = (
     f"<as|like> <{_BE}|{_HAVE}|did|does> <{_OWN}> {KIN}",
     f"<like|unlike|as> <{_OWN}> {KIN}",
     f"<old> {KIN}",
+    f"{KIN} <at> <bedside|the>",
 )
 NEW_CLAUSE = (
     "but|however|although|though|except|aside|apart|otherwise|whereas|while|despite|;",
@@ -111,10 +112,16 @@ NEW_STATEMENT = (
     ", <a|an|the|his|her|on|with|so|using|taking|does>",
     ",|and <mild|moderate|severe|small|persistent|stable|ongoing|known|likely|probable|marked>",
     f"<!{_NOT}> positive <for>",
+    ", <pos|positive>",
     "<!consistent|compatible|associated|problems|problem|issues|trouble|difficulty|diagnosed|"
     "treated|treatment|contact|keeping|interference|infection|presented|present|admitted> with",
     "which|who|because|until|after",
-    "due|secondary <to>",
+    "due|secondary|owing|leading <to>",
+    "caused|complicated|followed <by>",
+    f"<!{_NOT}|been> found|noted|known|seen|shown <to> <have|be>",
+    "and <a|an>",
+    "<!that|think|believe|feel|evidence|sign|indication|suggestion|has|does|did|is|was> he|she",
+    "causing|resulting|requiring|since",
 )
 """These end a denial, and most other scopes."""
 
@@ -123,6 +130,11 @@ DENIES_LIST = (
     "without|neither|nor|denies|denied|deny|denying|nil|zero",
     "negative|neg for",
     "negatives :",
+    "nothing to suggest|indicate|support",
+    "nothing suggestive|suspicious|concerning",
+    "<:|,|$> neg <!$|,>",
+    "none of",
+    "never any",
     "free|clear|absence|lack|devoid of",
     "w o",
     f"{_NOT} have|had|report|show|endorse|complain|demonstrate|reveal|experience|experienced|"
@@ -226,7 +238,15 @@ SCOPES = {
         Scope(("negative|neg <!for>", "free <!of|from|air|fluid|t4|t3>"), words=1, backward=True),
         Scope(_VERB_DENIED, (*NEW_STATEMENT, *_AND_OR_COMMA), words=6),
         Scope(
-            ("instead of", "rather than", "ruled out", "declined|declines|refused|refuses"),
+            (
+                "instead of",
+                "rather than",
+                "ruled|rules out",
+                "excluded|excludes <!by|on|from|$>",
+                "declined|declines|refused|refuses",
+                "cannot|unable take|tolerate",
+                "unable to take|tolerate",
+            ),
             _PHRASE_END,
         ),
         Scope(("non",), words=1),
@@ -249,7 +269,9 @@ SCOPES = {
                 f"<{KIN}> <,> who <!{_TELLS}>",
                 "exposed|exposure to",
                 "contact|contacts with",
-                "another|other patient|patients|resident|residents",
+                "another|other|several|many patient|patients|resident|residents|child|children|"
+                "kids|people|students|staff",
+                "others|everyone|someone",
             ),
             ("<!and|as|when|where> he|she|patient|pt", "and <he|she|patient|pt>", "personal"),
         ),
@@ -283,9 +305,19 @@ SCOPES = {
                 "<$|,|or|and|return|call|us> should",
                 "should <you|he|she|they|any|there>",
                 "in case|event",
+                "dial|ring|phone <~\\d{3}>",
                 "in the event",
                 "<!a|the|phone|on|of|his|her> call|return|seek <!of|from|visit>",
                 "come back",
+                "contact|notify|phone|ring|tell|inform|attend <the|your|us|a|an|md|doctor|gp|if>",
+                "please <!see|note|refer|evaluate|assess|review|correlate>",
+                "for|with|report|of any <!further|prior|previous>",
+                "effects|complications|risks such as",
+                "effects|symptoms|signs to watch|look",
+                "possible|potential|common side|adverse",
+                "to be used|given|taken for|in|when",
+                "when|whenever you",
+                "explained|discussed <the> <risk|risks|signs|possibility>",
                 "instructed|told|advised|asked|encouraged to report|notify|contact|attend|go|ring",
                 "watch|monitor|monitored|monitoring|observe|observed|look|alert for|out",
                 "warned|warn|cautioned|educated|education|counseled|counselled|leaflet",
@@ -300,6 +332,7 @@ SCOPES = {
             ),
             ("follow <up>", "because|given|since", "due <to>", "for|of <his|her|their>"),
         ),
+        Scope(("develop|occur|recur|arise <$|,>",), (",|to|will|and",), words=4, backward=True),
         Scope(
             (
                 "precaution|precautions|prophylaxis|prevention|risk|risks|education|warnings|"
@@ -315,6 +348,7 @@ SCOPES = {
             (
                 f"{_BE}|{_HAVE}|now|completely|since|fully {_OVER}",
                 f"{_OVER}|completed <$|,|;|(|on|in|at|after|last|due|because|by|with|and>",
+                rf"{_OVER}|completed <~\d+|yesterday|today|for|before|prior|when|since|following>",
                 f"no longer {_SEEN}",
                 "as a child|teenager|teen|baby|student",
                 "in childhood|infancy|college",
@@ -335,7 +369,9 @@ SCOPES = {
                 "gave|given up",
                 "resolution|removal|discontinuation of",
                 "recovered|switched|changed|converted from",
-                "taken|weaned|came|now|is|been off",
+                "<$|,|taken|weaned|came|come|now|is|been|remains|currently> off",
+                "completed|finished",
+                "abstinent|abstains|abstaining from",
             ),
             (",|and|with|for|after|because|due|since|to|by|so|:|in",),
             words=5,
@@ -368,6 +404,12 @@ SCOPES = {
             ),
         ),
         Scope((f"{_BE} advised|recommended|planned|scheduled|offered <!to>",), _BACK, 4, True),
+    ),
+    "UNSETTLED": (
+        Scope(("you|your|should|must|may|discussed|except|unless|nothing|none|against|avoided",)),
+        Scope(
+            ("discussed|explained|considered|ordered|requested|pending|avoided",), COMMA, 6, True
+        ),
     ),
     "PAST": (
         Scope(("history|hx of", "hx|pmh|pmhx", "h o", "s p", "status post"), NEW_STATEMENT),

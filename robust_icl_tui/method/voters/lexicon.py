@@ -112,7 +112,10 @@ ACUTE = PASSING + r"|pneumonia|infect\w+|sepsis|embol\w*|thromb\w+|fractur\w*|de
 FALSE_FRIENDS = {
     "fever": ("hay|yellow|scarlet|rheumatic|glandular|mediterranean", "blister|blisters"),
     "fall": ("last|next|this", "asleep|ill|pregnant|within|short|under|apart"),
-    "fell": ("", "asleep|ill|pregnant|within|short|under|apart"),
+    "fell": (
+        "hemoglobin|hb|pressure|bp|count|level|levels|sodium|sats|saturation|weight",
+        "asleep|ill|pregnant|within|short|under|apart",
+    ),
     "stroke": ("heat|sun", "volume"),
     "depress": ("st|segment|respiratory|marrow", "fracture"),
     "hypertens": ("pulmonary|portal|ocular|intracranial", ""),
