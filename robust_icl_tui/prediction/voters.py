@@ -150,7 +150,7 @@ class FittedVoters:
         starts = np.cumsum(corpus.sizes[rows]) - corpus.sizes[rows]
         for label, margins in found.margins.items():
             decided = (labels == label) & (np.maximum.reduceat(margins, starts) > THRESHOLD)
-            for row in np.flatnonzero(decided):
+            for row in np.flatnonzero(decided).tolist():
                 quotes[row] = Quote(corpus.span(places[row, 0]), "")
         if mentions:
             for row, witness in enumerate(mentions.witnesses(rows, labels).tolist()):

@@ -143,7 +143,7 @@ class Corpus:
                 values += [np.ones(len(edge))]
         cells = np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))
         shape = len(self.sentences), (2 * _NEAREST + 3) * width
-        table = self.members @ Table(cells, shape, np.float32)
+        table = Table(self.members @ Table(cells, shape).astype(np.float32))
         repeated = np.flatnonzero(np.bincount(table.indices, None, shape[1]) > 1)
         weights = np.where(np.arange(shape[1]) < 2 * width, 1, _NEAREST_WEIGHT)
         return _tf_idf(table, weights, repeated)

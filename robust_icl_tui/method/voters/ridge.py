@@ -135,7 +135,7 @@ def _dual(
     features: Any, centre: Floats, wanted: Floats, weights: Floats, penalty: float | None
 ) -> _Solution:
     """The same from the rows' inner products, which is cheaper with fewer rows than features."""
-    if sparse.issparse(features):  # centring them would fill them
+    if isinstance(features, sparse.csr_array):  # centring them would fill them
         along = features @ centre
         kernel = (features @ features.T).toarray() - along - along[:, None] + centre @ centre
     else:

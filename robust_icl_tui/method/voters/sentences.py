@@ -57,7 +57,8 @@ class SentenceFeatures:
         cls, corpus: Corpus, credits: Floats, pointers: Sequence[tuple[Mentions, float]] = ()
     ) -> "SentenceFeatures":
         """Each pointer has a cue for how far it counts, and one for each context, to move that."""
-        tables, expected = [Table((len(corpus.sentences), 0), dtype=np.float32)], [np.zeros(0)]
+        tables: list[Table] = [Table(np.zeros((len(corpus.sentences), 0), np.float32))]
+        expected = [np.zeros(0)]
         for found, weight in pointers:
             sentences, rows = np.unique(corpus.tokens.sentence[found.starts], return_inverse=True)
             own = np.zeros((len(sentences), len(Context)), np.float32)
