@@ -40,8 +40,6 @@ def show_sources(project: "Project") -> None:
 
 
 def _show_trust(project: "Project") -> None:
-    from robust_icl_tui.workflow.sources import weighing
-
     found = project.sources()
     if not found:
         show("No source has examples for it.")
@@ -64,9 +62,9 @@ def _show_trust(project: "Project") -> None:
     for source in found:
         for true, given in source.swaps[:2]:
             show(f"{source.name} labels {true} as {given}, as a rule.")
-    if weights := project.run(weighing):
+    if weights := project.voter_shares():
         show(
-            f"The embedding voter carries {weights.voter_share:.0%} of the result, "
+            f"The fitted voters carry {weights.voter_share:.0%} of the result, "
             f"and the committee {1 - weights.voter_share:.0%}."
         )
 
@@ -102,7 +100,7 @@ def report_card(session: Session, source: str, file: Path, with_text: bool, forc
 @common.command("check-example")
 @click.argument("source")
 @click.argument("id")
-@click.option("--label", help="Its true label, which confirms or corrects it.")
+@click.option("--label", help="Its true answer, which confirms or corrects it.")
 @click.option("--drop", is_flag=True, help="Never use it.")
 @click.option("--restore", is_flag=True, help="Take back either of those.")
 def check_example(

@@ -1,5 +1,6 @@
 """An answer, and the types of answer that a task can take, behind one interface."""
 
+import re
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,6 +25,9 @@ Typed = str | int | float | date
 _NOT_STATED = {"not stated", "not reported", "not recorded", "not documented", "not mentioned"}
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # of East Asian keyboards
 _LONGEST_VALUE = 80
+_STOP = re.compile(r"[.;!?]\s|\n")
+_LEAST_CONTEXT, _MOST_CONTEXT = 25, 120
+"""Characters. A scanned report may end every line with a stop, so the nearest do not count."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,15 @@ class Candidate(NamedTuple):
     """Where in `Text.body` it was read. One that was worked out has a span for each part."""
     remark: str = ""
     """How it was worked out, or why it is doubtful."""
+
+    def sentences(self, body: str) -> list[Span]:
+        """Each span's sentence, or as much of it as is near. Those that overlap are joined."""
+        found: list[Span] = []
+        for start, end in (_sentence(body, *span) for span in sorted(self.spans)):
+            if found and start <= found[-1][1]:
+                start = found.pop()[0]
+            found.append((start, end))
+        return found
 
 
 class Mention(NamedTuple):
@@ -271,8 +284,14 @@ def as_answer(given: Answer | int | None) -> Answer | None:
     return given if given is None or isinstance(given, Answer) else Answer(int(given))
 
 
+def _sentence(body: str, first: int, last: int) -> Span:
+    earliest, latest = max(first - _MOST_CONTEXT, 0), last + _MOST_CONTEXT
+    stops = [one.end() for one in _STOP.finditer(body, earliest, first - _LEAST_CONTEXT)]
+    start = stops[-1] if stops else earliest and (body.find(" ", earliest, first) + 1 or first)
+    if stop := _STOP.search(body, last + _LEAST_CONTEXT, latest):
+        return start, stop.start() + 1
+    return start, len(body) if latest >= len(body) else max(body.rfind(" ", last, latest), last)
+
+
 def _plain(written: str) -> str:
     return " ".join(written.replace("_", " ").casefold().split())
-
-
-AnswerSet, SharedLabels = AnswerType, Labels

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from robust_icl_tui.codebook import units
@@ -343,15 +342,15 @@ def _of_chain(chain: Sequence[_Found], join: str, text: str) -> Iterator[Mention
         return
     if len(chain) == 2 and text[chain[0].end : chain[1].start].strip() == ",":
         shared = ""  # "4, 3 cm" is no list
-    for previous, one in pairwise([None, *chain]):
-        unit, sign = one.unit or shared, "" if previous else before[-2:]
+    for at, one in enumerate(chain):
+        unit, sign = one.unit or shared, "" if at else before[-2:]
         if sign[-1:] in ("-", "−", "–") and not sign[:-1].isalnum() and one.form == "digits":
             yield Mention(one.start - 1, one.end, _canonical(f"-{one.amount}"), unit, "minus")
             if sign[-1] != "−" and start > 1:  # it may be a dash
                 yield Mention(one.start - 1, one.end, one.amount, unit, "after dash")
-        elif not previous and before.endswith(("#", "# ", "number ")):
+        elif not at and before.endswith(("#", "# ", "number ")):
             yield Mention(one.start, one.end, one.amount, unit, "name")
-        elif not previous and one.form != "none" and (bound := _BOUND.search(before[-14:])):
+        elif not at and one.form != "none" and (bound := _BOUND.search(before[-14:])):
             remark = "only a limit is given"
             yield Mention(start - len(bound[0]), one.end, one.amount, unit, "bound", remark)
         else:

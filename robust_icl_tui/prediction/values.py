@@ -1,7 +1,7 @@
 """A number's or a date's suggestions: the note's own mentions, ranked with no language model."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -14,7 +14,6 @@ from robust_icl_tui.codebook.answers import (
     STATED,
     Answer,
     Candidate,
-    Span,
     ValueType,
 )
 from robust_icl_tui.codebook.named_task import NamedTask
@@ -24,7 +23,6 @@ from robust_icl_tui.method.values.learning import REVIEWED, Evidence, Known, Tru
 from robust_icl_tui.method.values.mentions import Scanned, Scanner
 from robust_icl_tui.method.values.offers import Offering, Offers, Question, Reading
 from robust_icl_tui.store.connection import Connection
-from robust_icl_tui.store.evidence import Found
 from robust_icl_tui.store.predictions import Suggestion
 from robust_icl_tui.store.sources import DOUBTS, TrustPoint
 from robust_icl_tui.store.store import Store
@@ -51,8 +49,6 @@ _ORDERS = {
     "last": r"\b(?:last|latest|final|at discharge|most recent)\b",
 }
 """Not "largest", which mostly picks one of a thing's dimensions, and not the largest thing."""
-_STOP = re.compile(r"[.;!?]\s|\n")
-_LEAST_CONTEXT, _MOST_CONTEXT = 25, 120
 
 
 class DatedText(NamedTuple):
@@ -117,7 +113,7 @@ class ValueModel:
     def suggest(self, store: Store, note_ids: Iterable[int]) -> dict[int, Suggestion]:
         """Each note's best few answers. A reviewed note's are made as if it were not reviewed,
         and a copy of it gets its review's answer."""
-        texts = {id: DatedText(*text) for id, *text in store.notes.dated_texts(note_ids)}
+        texts = _dated_texts(store, note_ids)
         found = dict(zip(texts, self.read(store, list(texts.values())), strict=True))
         for id, text in texts.items():
             if id not in self._reviewed and (answer := self._known.get(self._as_read(text))):
@@ -229,9 +225,7 @@ class _Taught:
             store.examples.values(),
         )
         arrays, source_ids = arrays.where(arrays.usable), [one.id for one in store.sources.all()]
-        dated = {
-            id: DatedText(*text) for id, *text in store.notes.dated_texts(lessons.note_ids.tolist())
-        }
+        dated = _dated_texts(store, lessons.note_ids.tolist())
         answers = list(map(Answer, lessons.labels.tolist(), lessons.values))
         reviewed = dict(zip(lessons.copies.tolist(), answers, strict=True))
         columns = arrays.ids, arrays.source_ids, arrays.copies, arrays.labels, arrays.verified
@@ -292,46 +286,15 @@ def value_model(store: Store) -> ValueModel:
 
 
 def store_suggestions(store: Store, note_ids: Sequence[int], *, final: bool | None) -> Floats:
-    """Store these notes' evidence and, unless `final` is None, their suggestions wherever no vote
-    of the committee stands. Gives each one's chances of "stated" and "not stated"."""
+    """Unless `final` is None, store these notes' suggestions wherever no vote of the committee
+    stands. Gives each one's chances of "stated" and "not stated"."""
     model = value_model(store)
     revision, found = model.stamp[0], model.suggest(store, note_ids)
-    evidence = evidence_of(store, {id: one.candidates[0] for id, one in found.items()})
-    with store.db.write_unsynced():  # the next refit would make them again
-        if store.log.upheaval() <= revision:
-            if final is not None:
+    if final is not None:
+        with store.db.write_unsynced():  # the next refit would make them again
+            if store.log.upheaval() <= revision:
                 store.predictions.put_unvoted(revision, found, final=final)
-            store.predictions.evidence.put(evidence)
     return np.array([found[id].probabilities for id in note_ids]).reshape(-1, 2)
-
-
-def evidence_of(store: Store, chosen: Mapping[int, Candidate]) -> list[Found]:
-    marked = store.notes.dated_texts(id for id, one in chosen.items() if one.spans)
-    texts = store.texts.get(text_id for _, text_id, _ in marked)
-    contexts = {id: _contexts(texts[text_id].body, chosen[id].spans) for id, text_id, _ in marked}
-    return [
-        Found(
-            id,
-            one.answer.label,
-            np.array(contexts.get(id, ()), np.int32),
-            one.spans[0] if one.spans else None,
-            one.remark,
-        )
-        for id, one in chosen.items()
-    ]
-
-
-def in_context(body: str, candidate: Candidate, opening: str = "[", closing: str = "]") -> str:
-    """The words that a candidate was read from, between marks, with those around them."""
-    pieces = []
-    for start, end in sorted(_contexts(body, candidate.spans)):
-        piece = body[start:end]
-        for first, last in sorted(candidate.spans, reverse=True):
-            if start <= first < end:
-                marked = f"{opening}{body[first:last]}{closing}"
-                piece = piece[: first - start] + marked + piece[last - start :]
-        pieces.append(" ".join(piece.split()))
-    return " … ".join(pieces)
 
 
 def _as_its_copy(found: Suggestion, answer: Answer) -> Suggestion:
@@ -343,25 +306,8 @@ def _as_its_copy(found: Suggestion, answer: Answer) -> Suggestion:
     return Suggestion(answer.label, chances, candidates=candidates)
 
 
-def _contexts(body: str, spans: Sequence[Span]) -> list[Span]:
-    """Each span's sentence, or as much of it as is near. Those that overlap are joined."""
-    found: list[Span] = []
-    for first, last in sorted(spans):
-        # A scanned report may have a full stop at every line's end, so the nearest may not count.
-        earliest, latest = max(first - _MOST_CONTEXT, 0), min(last + _MOST_CONTEXT, len(body))
-        stops = [one.end() for one in _STOP.finditer(body, earliest, first - _LEAST_CONTEXT)]
-        start = (
-            stops[-1] if stops else (earliest and body.find(" ", earliest, first) + 1) or earliest
-        )
-        stop = _STOP.search(body, last + _LEAST_CONTEXT * (body[last : last + 1] != "\n"), latest)
-        end = stop.start() + 1 if stop else latest
-        if not stop and latest < len(body):
-            end = max(body.rfind(" ", last, latest), last)
-        if found and start <= found[-1][1]:
-            found[-1] = found[-1][0], max(end, found[-1][1])
-        else:
-            found.append((start, end))
-    return found
+def _dated_texts(store: Store, note_ids: Iterable[int]) -> dict[int, DatedText]:
+    return {id: DatedText(text, day) for id, text, day in store.notes.dated_texts(note_ids)}
 
 
 def _stamp(store: Store) -> tuple[int, int, int]:

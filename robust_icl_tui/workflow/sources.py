@@ -200,7 +200,8 @@ def write_report_card(
         example = suspect.example
         answers = (example.answer, suspect.likely_answer, example.verified_answer)
         given, likely, verified = (
-            one and (one.value or task.answer_type.describe(one, example.text)) for one in answers
+            (one.value or task.answer_type.describe(one, example.text)) if one else None
+            for one in answers
         )
         doubt = None if suspect.doubt is None else round(suspect.doubt, 3)
         row = [example.key, given, likely, doubt, example_verdict(example), verified]

@@ -3,7 +3,6 @@ import random
 import pytest
 
 from robust_icl_tui.codebook.answers import NOT_STATED, STATED, Answer
-from robust_icl_tui.prediction import values
 from tests import fakes
 from tests.values.conftest import CODEBOOK, clinic_note, suggest
 
@@ -36,8 +35,11 @@ def test_a_suggestion_has_its_mention_and_the_next_best(new_project):
     assert (text[start:end], note.answer) == ("154 lb", Answer(STATED, "69.85"))
     assert note.confidence == pytest.approx(note.candidates[0].probability, abs=1e-4)
     assert sum(one.probability for one in note.candidates) <= 1
-    assert "weight is [154 lb], down" in values.in_context(text, note.candidates[0])
-    assert project.store.predictions.evidence.ranked([note.id])[note.id].quote == (start, end)
+    [sentence] = note.candidates[0].sentences(text)
+    assert text[slice(*sentence)].endswith(
+        "Her weight is 154 lb, down from 80 kg. Takes 500 mg daily."
+    )
+    assert project.evidence(note).quotes == ((start, end),)
     assert project.note("b").answer == Answer(NOT_STATED)
 
 

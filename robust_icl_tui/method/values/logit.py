@@ -132,4 +132,5 @@ class Confidence:
         return curves
 
     def _logits(self, shares: Floats) -> Floats:
-        return np.clip(logit(np.minimum(shares, 1)), self._LOGITS[0], self._LOGITS[-1])
+        logits: Floats = logit(np.minimum(shares, 1)).clip(self._LOGITS[0], self._LOGITS[-1])
+        return logits

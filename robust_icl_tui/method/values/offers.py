@@ -243,7 +243,7 @@ class Offering:
             return []
 
         def whole(*forms: str) -> Bools:
-            return found.kinds["whole"] & np.isin(found.forms, list(map(hashed, forms)))
+            return np.logical_and(found.kinds["whole"], np.isin(found.forms, [*map(hashed, forms)]))
 
         at, shapes = found.mentions["at"], found.mentions["shape"]
         forms = whole("digits", "word", "after dash"), whole("part"), whole("of")
