@@ -115,9 +115,12 @@ def _joined(note: Note, ranked: Ranked | None, pointer: Span | None) -> Evidence
         return Evidence((pointer, *others)[: max(len(spans), 1)], pointed=True)
     answer = note.suggested if note.reviewer is None else note.reviewed
     if note.candidates:
-        quotes = next((one.spans for one in note.candidates if one.answer == answer), ())
-        around = (one for one in spans if any(one[0] <= start < one[1] for start, _ in quotes))
-        return Evidence(tuple(around) or quotes, quotes=quotes)
+        read = next((one for one in note.candidates if one.answer == answer), None)
+        return (
+            Evidence(tuple(read.sentences(note.text.body)), quotes=read.spans)
+            if read
+            else Evidence()
+        )
     if not ranked or Answer(ranked.label) != answer:
         return Evidence(tuple(spans), nearest_miss=bool(spans))
     quotes = (ranked.quote,) if ranked.quote else ()
