@@ -12,7 +12,7 @@ async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study
     study.spend(80)
     async with drive(project, lambda: ResultsScreen(project), size=(100, 60)) as ui:
         await ui.sees("Onset")
-        assert "Table 1. 240 notes" in ui.text and "Before correction" in ui.text
+        assert "Characteristics of 240 notes" in ui.text and "Before correction" in ui.text
         await ui.press("down")
         await ui.sees("have the right answer in the table")
         assert "You ↓ Suggested →" in ui.text and "Onset" not in ui.text
@@ -20,19 +20,19 @@ async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study
         await ui.type("ward\r")
         await ui.sees("Ward 10 (N = 59)")
         await ui.press("p")
-        await ui.sees("Table 1. 120 patients, by ward")
+        await ui.sees("Table 1. Characteristics of 120 patients, by ward")
         assert "a patient is yes if any note is yes" in ui.text
         await ui.press("x", "ctrl+n")
         await ui.sees("Wrote Table 1")
     saved = docx.Document(study.folder / "table-1.docx")
-    assert saved.paragraphs[0].text == "Table 1. 120 patients, by ward"
+    assert saved.paragraphs[0].text == "Table 1. Characteristics of 120 patients, by ward"
 
 
 async def test_with_no_sample_accuracy_is_said_to_be_unknown(drive, project):  # noqa: F811
     project.predict(**SMALL)
     async with drive(project, lambda: ResultsScreen(project), size=(80, 50)) as ui:
         await ui.sees("Not known yet")
-        assert "should not be quoted" in " ".join(ui.text.replace("│", "").split())
+        assert "may be far off" in " ".join(ui.text.replace("│", "").split())
         assert "good" in ui.text and "All tasks" not in ui.text
 
 

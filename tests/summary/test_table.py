@@ -53,7 +53,7 @@ def test_suggestions_are_raw_until_a_sample_corrects_them(study):
     assert (raw["basis"], raw["estimate"], raw["low"]) == ("raw", None, None)
     table = printed(study.project.summary())
     assert all(RAW in one.cells[1] for one in table.lines if not one.is_heading)
-    assert "should not be quoted" in table.footnotes[0]
+    assert "may be far off" in table.footnotes[0]
 
     study.spend(120)
     found = figures(study.project)
@@ -69,6 +69,7 @@ def test_suggestions_are_raw_until_a_sample_corrects_them(study):
     assert row["accuracy_low"] <= right <= row["accuracy_high"] < 1
     _, yes, no = printed(study.project.summary()).lines[:3]
     assert int(yes.cells[1].split()[0]) + int(no.cells[1].split()[0]) == 240
+    assert f"({int(yes.cells[1].split()[0]) / 240:.1%};" in yes.cells[1]
     assert RAW not in yes.cells[1] and yes.cells[2].startswith(f"{row['count']} (")
 
     by_ward, by_cough = (figures(study.project, by=name) for name in ("WARD", "cough"))
@@ -164,7 +165,7 @@ def test_the_command_shows_the_table_or_gives_json(study):
         return result.stdout
 
     study.read(study.truth)
-    assert "Table 1. 240 notes, by ward" in (shown := run("--by", "ward"))
+    assert "Characteristics of 240 notes, by ward" in (shown := run("--by", "ward"))
     assert "Ward 10 (N = 59)" in shown and "Weight, kg" in shown
     rows = json.loads(run("--json", "--task-name", "cough", "--by", "patient"))
     assert [(row["label"], row["total"]) for row in rows] == [("yes", 120), ("no", 120)]

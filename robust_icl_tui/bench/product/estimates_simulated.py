@@ -64,6 +64,7 @@ SETTINGS = (
     Setting("300 hard notes read afterwards", separation=2, aside=300),
     Setting("Numbers", share=0.1, skew=0.3),
     Setting("Skewed numbers", share=0.1, skew=1),
+    Setting("Very skewed numbers", share=0.1, skew=1.5, wrong=0.3),
     Setting("Skewed numbers, seldom wrong", share=0.1, skew=1, wrong=0.02),
     Setting("Skewed numbers, a useless predictor", share=0.1, skew=1, wrong=1),
     Setting("Skewed numbers, a ward with a fifth", share=0.1, skew=1, subgroup=0.2),

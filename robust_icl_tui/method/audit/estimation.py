@@ -32,6 +32,7 @@ _IMAGINED = 2 / 3
 """Of a unit. One gives about Clopper and Pearson's interval. A half gives about Jeffreys', which
 holds only 92% of the time where a sample should show three errors and may show none."""
 _UNSURE_SHARE, _FEWEST_IN_STRATUM = 0.25, 10
+_TAIL_DEVIATIONS, _HIGH = 2.8, 0.98
 _HALVINGS = 20
 _SKEWNESS = np.linspace(-4, 4, 160)
 _GAMMA_QUANTILE = (
@@ -229,8 +230,8 @@ def mean(survey: Survey) -> Estimate | None:
     known = true[read & ~np.isnan(true)]
     if (read == survey.members).all():
         return Estimate(*[float(known.mean())] * 3)
-    # A prediction beyond all that was read is more often a wrong mention than a record.
-    least, most = np.nanmin(true), np.nanmax(true)
+    # A prediction far beyond all that was read is more often a wrong mention than a record.
+    least, most = _extremes(true[~np.isnan(true)])
     said, drawn = np.clip(said, least, most), np.flatnonzero(survey.sampled & pool)
     strata = 2 * ~survey.frozen + np.isnan(said)
     # One that was read aside stays with the unsampled, as it may have been picked for its value.
@@ -238,14 +239,20 @@ def mean(survey: Survey) -> Estimate | None:
     sizes = np.bincount(strata[unseen], minlength=4).astype(float)
     centres = np.bincount(strata[unseen], np.nan_to_num(said[unseen]), 4) / np.maximum(sizes, 1)
 
-    # The classes are the sampled units, then three that can only be imagined.
-    values = np.r_[true[drawn], least, most, np.nan]
-    offsets = np.r_[np.nan_to_num(said[drawn]) - centres[strata[drawn]], 0, 0, 0]
-    sample = 1.0 * (np.r_[strata[drawn], NONE, NONE, NONE] == np.arange(4)[:, None])
-    bottom = 1.0 * ~np.isnan(values)
-    own = sample[0] > 0
-    slope = _slope(offsets[own], np.nan_to_num(values - known.mean())[own])
-    top = np.nan_to_num(values) - slope * offsets
+    own, usual = strata[drawn] == 0, known.mean()
+    offsets = np.nan_to_num(said[drawn]) - centres[strata[drawn]]
+    slopes = _slopes(offsets[own], np.nan_to_num(true[drawn] - usual)[own])
+    slope = slopes.mean() if len(slopes) else 0
+    offsets[own] *= slopes
+
+    # The classes are the sampled units, then four that can only be imagined: an extreme value or
+    # none behind a usual prediction, and a usual value behind a high one. Good predictions show
+    # most of the extreme values themselves.
+    extremes = usual + (np.array([least, most]) - usual) * (1 - slope / 2)
+    high = np.quantile(np.r_[said[unseen & (strata == 0)], centres[0]], _HIGH) - centres[0]
+    values, offsets = np.r_[true[drawn], extremes, np.nan, usual], np.r_[offsets, 0, 0, 0, slope * high]
+    sample = 1.0 * (np.r_[strata[drawn], [NONE] * 4] == np.arange(4)[:, None])
+    top, bottom = np.nan_to_num(values) - offsets, 1.0 * ~np.isnan(values)
     possible = (sample > 0) | ~sample.any(axis=0)
 
     fixed = true[read & ~unseen & ~np.isnan(true)]
@@ -326,12 +333,33 @@ def _has_values(survey: Survey, true: Floats) -> bool:
     return bool((stated & survey.sampled).sum() >= FEWEST_VALUES)
 
 
-def _slope(x: Floats, y: Floats) -> float:
-    """Zero ignores the predictions, and one only corrects their mean error."""
+def _extremes(values: Floats) -> tuple[float, float]:
+    """How far values may lie on each side of zero.
+
+    A sample of skewed values that happens to lack a large one has both too low a mean and too
+    little spread. So its upper half is also extended, as a lognormal's would be.
+    """
+
+    def furthest(sizes: Floats) -> float:
+        if (sizes > 0).sum() < FEWEST_VALUES:
+            return float(sizes.max())
+        logs = np.log(sizes[sizes > 0])
+        middle = np.median(logs)
+        spread = np.sqrt(2 * np.mean(np.maximum(logs - middle, 0) ** 2))
+        return float(max(sizes.max(), np.exp(middle + _TAIL_DEVIATIONS * spread)))
+
+    return -furthest(-values), furthest(values)
+
+
+def _slopes(x: Floats, y: Floats) -> Floats:
+    """For each unit, from the others: a fit to itself would hide the error of an extreme one.
+
+    Zero ignores the predictions, and one only corrects their mean error.
+    """
     if len(x) < FEWEST_VALUES:
-        return 0
-    x = x - x.mean()
-    return float(np.clip(x @ y / max(x @ x, TINY), 0, 1))
+        return np.zeros(len(x))
+    x, y, own = x - x.mean(), y - y.mean(), len(x) / (len(x) - 1)
+    return np.asarray(np.clip((x @ y - own * x * y) / np.maximum(x @ x - own * x * x, TINY), 0, 1))
 
 
 def _tally(survey: Survey, said: Ints, true: Ints) -> Tally:

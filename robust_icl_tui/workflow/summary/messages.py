@@ -92,7 +92,7 @@ def printed(summary: Summary) -> Printed:
     lines = [line for one in tasks for line in _lines(one, summary.groups, beside_raw)]
     split = f", by {_title(summary.split).lower()}" if summary.split else ""
     return Printed(
-        title=f"Table 1. {count(summary.groups[0].size, summary.unit)}{split}",
+        title=f"Table 1. Characteristics of {count(summary.groups[0].size, summary.unit)}{split}",
         header=header + [f"Before correction\nRaw n (%){RAW}"] * beside_raw,
         lines=lines,
         footnotes=list(_footnotes(summary, tasks, bases | ({"raw"} if beside_raw else set()))),
@@ -122,7 +122,7 @@ def statistic(task: NamedTask, name: str, figures: dict[str, Figure], *, raw: bo
     def written(value: float) -> str:
         if name != MEAN:
             return kind.format(kind.of_magnitude(value))
-        digits = 2 - math.floor(math.log10(abs(own.raw or 1)))
+        digits = 2 - math.floor(math.log10(abs(middle(own) or 1)))
         return f"{value:,.{max(digits, 0)}f}"
 
     def between(*ends: float) -> str:
@@ -174,7 +174,9 @@ def _figures(columns: Iterable[Column]) -> Iterator[Figure]:
 def _lines(one: TaskFigures, groups: Sequence[Group], beside_raw: bool) -> Iterator[Line]:
     named, whole = one.task, one.columns[0]
     shown = [(column, False) for column in one.columns] + [(whole, True)] * beside_raw
-    heading = ", ".join(filter(None, (_title(named.name), named.task.unit)))
+    heading, unit = _title(named.name), named.task.unit
+    if unit and unit.casefold() not in heading.casefold().split():
+        heading += f", {unit}"
     totals = [""] * len(shown)
     if named.rules.only_if:
         heading += f", where {named.rules.only_if}"
@@ -209,10 +211,15 @@ def _footnotes(summary: Summary, tasks: Sequence[TaskFigures], bases: set[str]) 
             "Corrected figures are estimates. They allow for the errors that a blind random sample "
             f"of {sizes} found in the suggested answers. CI, confidence interval."
         )
+        shares = (one for task in tasks for c in task.columns for one in c.shares.values())
+        if any(one.estimate and _rests_on_little(one.estimate) for one in shares):
+            yield "Where the sample holds too little for an estimate, only its interval is given."
+        if summary.split:
+            yield "Each column is estimated on its own, so the groups may not add up to the whole."
     if "raw" in bases:
         yield (
-            f"{RAW} Raw: suggested answers are counted as they are, errors and all, beside those "
-            "that a person gave. These figures may be far off, and should not be quoted."
+            f"{RAW} Raw count of suggested answers, with those that a person gave. It is not "
+            "corrected for their errors, and may be far off."
         )
     if bases <= {"read"}:
         yield f"A person read every {unit} that decides these figures."
@@ -220,7 +227,7 @@ def _footnotes(summary: Summary, tasks: Sequence[TaskFigures], bases: set[str]) 
         yield f"The blind sample is of {summary.sampled_unit}s, so it cannot correct {unit}s."
     if measured := [one for one in sampled if one.accuracy]:
         each = (f"{_title(one.task.name)} {with_interval(one.accuracy)}" for one in measured)
-        yield f"Answers that are right, in the table of single {unit}s: {'; '.join(each)}."
+        yield f"Estimated share of {unit}s whose own answer is right: {'; '.join(each)}."
     if any(not one.is_complete for one in sampled):
         yield "The sample is not yet complete, so the estimates will change."
     if uncovered := max((one.uncovered for one in sampled), default=0):

@@ -85,10 +85,11 @@ def _document(table: Printed) -> bytes:
         column.width = Emu((page.page_width - Cm(4)) * width // sum(widths))
     for number, (cells, is_heading) in enumerate([(table.header, True), *table.lines]):
         row = grid.add_row()
+        is_last = number and (number == len(table.lines) or table.lines[number].is_heading)
         for at, (cell, text) in enumerate(zip(row.cells, cells, strict=True)):
             [paragraph] = cell.paragraphs
             write(paragraph, text, bold=is_heading and not (at and number))
-            paragraph.paragraph_format.keep_with_next = is_heading
+            paragraph.paragraph_format.keep_with_next = not is_last
             if at:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
             elif not is_heading:
@@ -133,7 +134,7 @@ def _workbook(table: Printed, figures: list[list[Cell]]) -> bytes:
     for row, footnote in enumerate(table.footnotes, len(table.lines) + 2):
         sheet.merge_range(row, 0, row, len(widths) - 1, "")
         put(sheet, row, 0, footnote, text_wrap=True, valign="top", font_size=9)
-        sheet.set_row(row, 13 * (len(footnote) // sum(widths) + 1))
+        sheet.set_row(row, 12 * (len(footnote) // sum(widths)) + 18)
     for at, width in enumerate(widths):
         sheet.set_column(at, at, width)
     sheet.hide_gridlines(2)

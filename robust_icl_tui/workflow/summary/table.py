@@ -266,8 +266,12 @@ def _column(task: NamedTask, survey: Survey) -> Column:
     estimates: Sequence[Estimate | None] = [None] * len(counts)
     wholes: Sequence[int | None] = [None] * len(counts)
     if basis != "raw" and None not in (estimates := estimation.shares(survey)):
-        estimated_total = round(estimation.size(survey))
-        wholes = _apportioned(np.array([one.value for one in estimates if one]), estimated_total)
+        estimated_total, found = max(round(estimation.size(survey)), 1), np.array(estimates, float)
+        wholes = _apportioned(found[:, 0], estimated_total)
+        # A reader will check each per cent against its count.
+        values = np.array(wholes, float) / estimated_total
+        ends = np.minimum(found[:, 1], values), np.maximum(found[:, 2], values)
+        estimates = [Estimate(*one) for one in np.transpose([values, *ends]).tolist()]
     shares = [
         Figure(basis, number, number / total if total else None, *estimated)
         for number, *estimated in zip(counts, estimates, wholes, strict=True)
