@@ -83,7 +83,8 @@ def intraclass(values: Floats, weights: Floats, units: Ints) -> Estimate | None:
     values, weights = values - values.mean(), weights / weights.mean()
 
     def moments(rows: Floats) -> Floats:
-        return np.c_[np.ones(len(rows)), rows.mean(axis=1) ** 2, (rows**2).mean(axis=1), rows]
+        squares = rows.mean(axis=1) ** 2, (rows**2).mean(axis=1)
+        return np.column_stack([np.ones(len(rows)), *squares, rows])
 
     def icc(sums: Floats) -> Floats:
         of_notes, of_values, *means = (sums[:, 1:] / sums[:, :1]).T

@@ -36,10 +36,6 @@ class Opinion(NamedTuple):
     answer: Answer | None
     """None is "cannot tell" too."""
 
-    @property
-    def label(self) -> int | None:
-        return self.answer.label if self.answer else None
-
 
 class Settlement(NamedTuple):
     review_id: int

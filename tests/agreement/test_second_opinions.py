@@ -87,6 +87,18 @@ def test_an_answer_that_is_no_second_opinion_changes_nothing(reviewed, sheet, fi
     assert tables(reviewed) == before and reviewed.reviewer == "tester"
 
 
+def test_a_sheet_is_known_though_a_spreadsheet_has_changed_its_ids(empty, sheet, tmp_path):
+    ids = [f"00{n}" for n in range(1, 5)]
+    notes = [(id, f"Note {id}") for id in ids]
+    empty.add_notes(fakes.write_csv(tmp_path / "n.csv", ("id", "text"), notes))
+    for id in ids:
+        empty.review(id, "Heart")
+    empty.second_review(sheet, reviewer="Ben")
+    fakes.write_csv(sheet, ("id", "review_label"), [(f"{int(id)}.0", "Lung") for id in ids])
+    empty.add_reviews(sheet, reviewer="Ben")
+    assert empty.agreement()[0].disagreements == 4 and empty.note("001").reviewer == "tester"
+
+
 def test_a_second_opinion_stands_once_given(disputed, sheet, fill):
     fill(sheet)
     again = disputed.add_reviews(sheet, reviewer="Ben")

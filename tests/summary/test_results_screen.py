@@ -14,7 +14,7 @@ async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study
         await ui.sees("Onset")
         assert "Characteristics of 240 notes" in ui.text and "Before correction" in ui.text
         await ui.press("down")
-        await ui.sees("have the right answer in the table")
+        await ui.sees("have the right answer.")
         assert "You ↓ Suggested →" in ui.text and "Onset" not in ui.text
         await ui.press("b")
         await ui.type("ward\r")
@@ -32,7 +32,7 @@ async def test_with_no_sample_accuracy_is_said_to_be_unknown(drive, project):  #
     project.predict(**SMALL)
     async with drive(project, lambda: ResultsScreen(project), size=(80, 50)) as ui:
         await ui.sees("Not known yet")
-        assert "may be far off" in " ".join(ui.text.replace("│", "").split())
+        assert "do not quote them yet" in " ".join(ui.text.replace("│", "").split())
         assert "good" in ui.text and "All tasks" not in ui.text
 
 

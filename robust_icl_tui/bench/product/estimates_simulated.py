@@ -149,7 +149,7 @@ def _notes(setting: Setting, rng: Generator) -> tuple[Bools, Floats]:
     true = rng.random(shape) < setting.share
     score = rng.normal(size=shape) + gap * true
     odds = gap * score - gap**2 / 2 + logit(setting.share) if gap else score + ndtri(setting.share)
-    return true.any(axis=0), expit(setting.sharpness * (odds + setting.bias)).max(axis=0)
+    return true.max(axis=0), expit(setting.sharpness * (odds + setting.bias)).max(axis=0)
 
 
 def _group(setting: Setting, rng: Generator) -> tuple[Bools, Floats]:

@@ -250,7 +250,8 @@ def mean(survey: Survey) -> Estimate | None:
     # most of the extreme values themselves.
     extremes = usual + (np.array([least, most]) - usual) * (1 - slope / 2)
     high = np.quantile(np.r_[said[unseen & (strata == 0)], centres[0]], _HIGH) - centres[0]
-    values, offsets = np.r_[true[drawn], extremes, np.nan, usual], np.r_[offsets, 0, 0, 0, slope * high]
+    values = np.r_[true[drawn], extremes, np.nan, usual]
+    offsets = np.r_[offsets, 0, 0, 0, slope * high]
     sample = 1.0 * (np.r_[strata[drawn], [NONE] * 4] == np.arange(4)[:, None])
     top, bottom = np.nan_to_num(values) - offsets, 1.0 * ~np.isnan(values)
     possible = (sample > 0) | ~sample.any(axis=0)
@@ -315,7 +316,7 @@ def margins(confusion: Floats, units: int, read: int, sizes: Sequence[int]) -> F
         possible=np.array([True, True, False]),
     )
     _, low, high = _ratio(found, _HITS, _COUNTED)
-    return np.asarray(high - low) / 2
+    return np.asarray((high - low) / 2)
 
 
 def _stated(survey: Survey) -> tuple[Floats, Floats]:

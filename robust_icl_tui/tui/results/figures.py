@@ -14,7 +14,7 @@ from robust_icl_tui.words import count
 from robust_icl_tui.workflow.agreement import words as agreeing
 from robust_icl_tui.workflow.audit.outcome import GoalOutcome
 from robust_icl_tui.workflow.summary import messages
-from robust_icl_tui.workflow.summary.messages import RAW, in_words
+from robust_icl_tui.workflow.summary.messages import RAW, in_words, with_interval
 from robust_icl_tui.workflow.summary.results import Results
 from robust_icl_tui.workflow.summary.table import MEDIAN, Summary
 
@@ -22,12 +22,15 @@ Cell = Content | str
 COLUMNS = (
     Column("Task"),
     Column("Read", 6, right=True),
-    Column("Comes to"),
-    Column("Right", 7, right=True),
-    Column("Kappa", 5, right=True, needs=90),
-    Column("To go", 14),
+    Column("Result"),
+    Column("Accuracy", 10, right=True),
+    Column("To read", 14),
 )
 _MOST_COLUMNS, _MOST_MISTAKES = 8, 12
+_UNCHECKED = (
+    f"{RAW} These count the app's own suggestions, errors and all, so do not quote them yet. "
+    "A blind sample corrects them: press Esc, then a."
+)
 _STATUSES = {
     "reviewed": "read by a person",
     "accepted": "accepted unread",
@@ -40,13 +43,12 @@ _STATUSES = {
 
 def task_row(results: Results, summary: Summary) -> Row:
     """Its cells after the name."""
-    kappa = results.agreement and results.agreement.pairs[0].figures.kappa
+    outcome, unchecked = results.outcome, plain("unmeasured" * _has_unread(results), "$muted")
     return (
         f"{results.counts['reviewed']:,}",
         line(_in_brief(summary)),
-        in_words(results.accuracy, decimals=0)[0],
-        agreeing.coefficient(kappa.value) if kappa else "–",
-        to_go(results.outcome.progress) if results.outcome else plain("no goal", "$muted"),
+        in_words(outcome.accuracy, decimals=0)[0] if outcome and outcome.accuracy else unchecked,
+        to_go(outcome.progress) if outcome else plain("no goal", "$muted"),
     )
 
 
@@ -56,8 +58,12 @@ def table_one(summary: Summary, width: int) -> Content:
         words = plain(text.replace("\n", " "), "$warning" if text.endswith(RAW) else style)
         return words.highlight_regex(r"(?<=%;)[^)]+", style="$muted")
 
-    table, parts = messages.printed(summary), []
-    for header, lines in table.bands(width):
+    table = messages.printed(summary)
+    is_unchecked = table.header[1].endswith(RAW) and summary.unit == summary.sampled_unit
+    parts = [plain(_UNCHECKED, "$warning")] * is_unchecked
+    if (bands := list(table.bands(width)))[1:]:
+        parts.append(plain("The groups that do not fit beside these follow below.", "$muted"))
+    for header, lines in bands:
         rows = [[plain(text, "$muted") for text in row] for row in header[1:]]
         rows += [[cell(text, "bold" * one.is_heading) for text in one.cells] for one in lines]
         parts.append(grid([plain(text) for text in header[0]], rows))
@@ -73,23 +79,21 @@ def progress(results: Results) -> Content:
 
 
 def accuracy(results: Results) -> Content:
-    if not results.accuracy:
-        if results.counts["predicted"] + results.counts["accepted"]:
+    if not ((outcome := results.outcome) and outcome.accuracy):
+        if _has_unread(results):
             return plain(
                 "Not known yet: it takes a blind sample. Press Esc, then a, to set a goal."
             )
-        return plain("No suggestion stands in the table unchecked.")
-    units, names = f"{results.unit}s", results.task.task.names
-    whole = Content.assemble(
-        _figure(results.accuracy), f" of the {units} have the right answer in the table."
-    )
-    rows = [
+        return plain("A person has read every note that it applies to.")
+    units, names = f"{outcome.surveyed.by}s", results.task.task.names
+    whole = plain(f"{with_interval(outcome.accuracy)} of the {units} have the right answer.")
+    rows: list[Sequence[Cell]] = [
         (
             line(names[one.label], 14),
             f"{one.units:>{len(units)},}",
-            *(_figure(share, 0) for share in (one.sensitivity, one.specificity, one.ppv, one.npv)),
+            *(_figure(share) for share in (one.sensitivity, one.specificity, one.ppv, one.npv)),
         )
-        for one in results.labels
+        for one in outcome.labels
     ]
     header = ("", units.capitalize(), "Sensitivity", "Specificity", "PPV", "NPV")
     return paragraphs(whole, *[grid(header, rows)] * bool(rows))
@@ -146,7 +150,7 @@ def sources(results: Results) -> Content:
 def visible(results: Results) -> Content:
     return Content.assemble(
         "You agreed with ",
-        _figure(results.visible, 0),
+        with_interval(results.visible, decimals=0),
         f" of {count(results.seen, 'suggestion')} that you could see. ",
         ("That is not accuracy: a suggestion in view sways the answer.", "$muted"),
     )
@@ -164,8 +168,12 @@ def grid(header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> Content:
     )
 
 
-def _figure(estimate: Estimate | None, decimals: int = 1) -> Content:
-    value, interval = in_words(estimate, decimals=decimals)
+def _has_unread(results: Results) -> bool:
+    return any(results.counts[one] for one in ("predicted", "accepted", "pending", "failed"))
+
+
+def _figure(estimate: Estimate | None) -> Content:
+    value, interval = in_words(estimate, decimals=0)
     return Content.assemble((value, "bold"), (f" {interval}".rstrip(), "$muted"))
 
 

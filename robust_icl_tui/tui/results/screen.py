@@ -69,7 +69,9 @@ class ResultsScreen(Page[None]):
         Binding("b", "split", "Split", tooltip="Split the table by a task or an imported column"),
         Binding("p", "unit", "Patients", tooltip="Count patients, or notes again"),
         TASK_KEY,
-        Binding("tab", "app.focus_next", "Tasks or figures", tooltip="Move between the two"),
+        Binding(
+            "tab", "app.focus_next", "Tasks or figures", tooltip="Move between the list and figures"
+        ),
         Binding("pagedown", "scroll(1)", "Scroll the figures", show=False, priority=True),
         Binding("pageup", "scroll(-1)", "Scroll the figures", show=False, priority=True),
     ]
@@ -84,7 +86,7 @@ class ResultsScreen(Page[None]):
         self._list, self._figures = Table(figures.COLUMNS, self._rows), VerticalScroll()
         self._list.display = self._several
         self._table, self._progress = _Panel("Table 1"), _Panel("Where it stands")
-        self._accuracy = _Panel("How often the table is right")
+        self._accuracy = _Panel("How often the table is right, with 95% intervals")
         self._confusion = _Panel("The blind sample, against the suggestions")
         self._reviewers = _Panel("Agreement between reviewers, before any settling")
         self._sources = _Panel("How often each source's examples are right")
@@ -135,7 +137,7 @@ class ResultsScreen(Page[None]):
     def action_unit(self) -> None:
         def count(unit: str) -> None:
             self._unit = unit
-            self.reload()
+            self._recount()
 
         shown = next((one.summary.unit for one in self._found.values() if one.by == self._by), None)
         if (self._unit or shown) == "patient":
@@ -149,7 +151,7 @@ class ResultsScreen(Page[None]):
         picker = LabelPicker(["Nothing", *names], "Split the table by what?")
         if (place := await self.app.push_screen_wait(picker)) is not None:
             self._split = ["", *names][place]
-            self.reload()
+            self._recount()
 
     def action_save(self) -> None:
         self.app.push_screen(SaveSummaryScreen(self.app.project, self._by))
@@ -171,6 +173,10 @@ class ResultsScreen(Page[None]):
         names = [one.name for one in self._tasks]
         place = names.index(project.task_name) + 1 if project and project.task_name in names else 0
         self._list.show(len(names) + 1, place)
+        self.on_table_moved()
+
+    def _recount(self) -> None:
+        self.reload()
         self.on_table_moved()
 
     def _read_next(self) -> None:
@@ -219,7 +225,8 @@ class ResultsScreen(Page[None]):
             self._show_task(found[0].results)
 
     def _show_task(self, results: Results) -> None:
-        counts, names = results.confusion, results.task.task.names
+        counts = results.outcome.confusion if results.outcome else None
+        names = results.task.task.names
         self._progress.show(figures.progress(results))
         self._accuracy.show(figures.accuracy(results))
         self._confusion.show(None if counts is None else figures.confusion(counts, names))

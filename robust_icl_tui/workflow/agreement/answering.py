@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from robust_icl_tui.codebook.answers import Answer, as_answer
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import ProjectError
@@ -68,16 +68,14 @@ def next_note(store: Store, reviewer: str) -> tuple[BlindNote | None, SampleProg
         return BlindNote(note.id, note.key, note.text, questions, given), done
 
 
-def answer(
-    store: Store, reviewer: str, note_id: int, task_id: int, given: Answer | int | None
-) -> None:
+def answer(store: Store, reviewer: str, note_id: int, task_id: int, given: Answer | None) -> None:
     """None is "cannot tell"."""
     own = store.of_task(task_id)
     with store.write(), reviewers.acting_as(store, reviewer):
         if (asked := _asked(own, note_id)) is None or asked.answer_id:
             raise ProjectError("That note no longer awaits this second opinion.")
         [note] = own.notes.get([note_id])
-        if given := as_answer(given):
+        if given:
             own.task.answer_type.check(given, note.text)
         second_opinions.answer(store.db, own.log, note_id, given)
 

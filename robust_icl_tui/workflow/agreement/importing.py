@@ -86,7 +86,7 @@ def _add(
     store: Store, file: Records, notes: dict[str, Note], sample: list[Opinion], part_of: int
 ) -> Imported:
     task, who = store.task, store.log.who
-    if task.answer_type.classes and not task.answer_type.takes_value:
+    if spellings.spelt_as_labels(task):
         [file] = spellings.respelled(task, [file])
         labelled = [one for one in file.records if not reviewing.is_cannot_tell(task, one.label)]
         spellings.require_known(task, [replace(file, records=labelled)], "Correct it in the file")
@@ -96,7 +96,7 @@ def _add(
 
     def add(record: Record) -> bool:
         if not (note := notes.get(record.id)):
-            raise RowRefused("no note has this id (a spreadsheet may have dropped leading zeros)")
+            raise RowRefused("no note has this id")
         if note.id not in asked:
             if note.reviewer == who:
                 raise RowRefused(f"{who} is this note's first reviewer")

@@ -35,7 +35,7 @@ class Comparison:
     @property
     def answers(self) -> dict[str, int | str | None]:
         """`given`, as a label's index or as a value."""
-        return {who: one and (one.value or one.label) for who, one in self.given.items()}
+        return {who: (one.value or one.label) if one else None for who, one in self.given.items()}
 
     @property
     def differs(self) -> bool:
@@ -131,7 +131,7 @@ def export(
             for second, opinion in others:
                 weight = round(1 / chances[one.note.id, one.task.id][second].chance, 6)
                 answers = [first, one.cell(answer), second, one.cell(opinion)]
-                agree = opinion and ("yes" if kind.matches(opinion, answer) else "no")
+                agree = ("yes" if kind.matches(opinion, answer) else "no") if opinion else None
                 rows.append([one.note.key, one.task.name, *answers, weight, agree, *settled])
     columns = [*_COLUMNS, "weight", *_SETTLED]
     return save_table(store, path, columns, rows, of="second opinions", force=force)

@@ -87,13 +87,13 @@ def printed(summary: Summary) -> Printed:
     if "corrected" in bases:
         what = "Corrected n (%; 95% CI)"
     elif "raw" in bases:
-        what = f"Raw n (%){RAW}"
+        what = f"Uncorrected n (%){RAW}"
     header = ["", *(f"{_group(one, units)}\n{what}" for one in summary.groups)]
     lines = [line for one in tasks for line in _lines(one, summary.groups, beside_raw)]
     split = f", by {_title(summary.split).lower()}" if summary.split else ""
     return Printed(
         title=f"Table 1. Characteristics of {count(summary.groups[0].size, summary.unit)}{split}",
-        header=header + [f"Before correction\nRaw n (%){RAW}"] * beside_raw,
+        header=header + [f"Before correction\nn (%){RAW}"] * beside_raw,
         lines=lines,
         footnotes=list(_footnotes(summary, tasks, bases | ({"raw"} if beside_raw else set()))),
     )

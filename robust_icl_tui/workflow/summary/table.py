@@ -134,20 +134,22 @@ def read_summary(
         divider = find(codebook, split) if split else None
         if unit == "patient" and not store.notes.has_patients():
             raise InputError("No note has a patient. Add the notes with their patient column.")
-        sampled_unit = read_survey(store.of_task(tasks[0].id)).by
-        unit = unit or sampled_unit
+        first = read_survey(store.of_task(tasks[0].id))
+        unit = unit or first.by
         if unit == "patient":
-            require_roll_up([*tasks, *[divider] * bool(divider)])
-        surveys = [(one, read_survey(store.of_task(one.id), unit)) for one in tasks]
-        notes = surveys[0][1].notes
+            require_roll_up([*tasks, divider] if divider else tasks)
+        surveys = [first] if unit == first.by else []
+        surveys += [read_survey(store.of_task(one.id), unit) for one in tasks[len(surveys) :]]
+        notes = surveys[0].notes
         parts = [_Part(Group(None, len(notes), "read"))]
         if divider:
             parts += _by_task(divider, read_survey(store.of_task(divider.id), unit).survey)
             split = divider.name
         elif split:
             split, parts[1:] = _by_column(store, split, notes)
-    figures = [_of_task(*one, parts) for one in surveys if one[0].task.answer_type.classes]
-    return Summary(unit, sampled_unit, split, [part.group for part in parts], figures)
+    each = zip(tasks, surveys, strict=True)
+    figures = [_of_task(one, found, parts) for one, found in each if one.task.answer_type.classes]
+    return Summary(unit, first.by, split, [part.group for part in parts], figures)
 
 
 def splits(store: Store) -> list[str]:
@@ -273,8 +275,8 @@ def _column(task: NamedTask, survey: Survey) -> Column:
         ends = np.minimum(found[:, 1], values), np.maximum(found[:, 2], values)
         estimates = [Estimate(*one) for one in np.transpose([values, *ends]).tolist()]
     shares = [
-        Figure(basis, number, number / total if total else None, *estimated)
-        for number, *estimated in zip(counts, estimates, wholes, strict=True)
+        Figure(basis, number, number / total if total else None, estimate, whole)
+        for number, estimate, whole in zip(counts, estimates, wholes, strict=True)
     ]
     names = task.task.names
     shown = [NOT_STATED] if kind.takes_value else range(len(names))
@@ -288,7 +290,7 @@ def _column(task: NamedTask, survey: Survey) -> Column:
 def _statistics(survey: Survey, basis: Basis, has_mean: bool) -> dict[str, Figure]:
     values = survey.value[survey.members & ~np.isnan(survey.value)]
     raw = [values.mean(), *np.quantile(values, QUARTILES)] if len(values) else [None] * 4
-    estimates = [estimation.mean(survey), *(estimation.quartiles(survey) or [None] * 3)]
+    estimates = [estimation.mean(survey), *(estimation.quartiles(survey) or (None, None, None))]
     return {
         name: Figure(basis if estimate else "raw", len(values), plain and float(plain), estimate)
         for name, plain, estimate in zip((MEAN, *QUARTILE_NAMES), raw, estimates, strict=True)
