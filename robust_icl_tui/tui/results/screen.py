@@ -69,9 +69,7 @@ class ResultsScreen(Page[None]):
         Binding("b", "split", "Split", tooltip="Split the table by a task or an imported column"),
         Binding("p", "unit", "Patients", tooltip="Count patients, or notes again"),
         TASK_KEY,
-        Binding(
-            "tab", "app.focus_next", "Tasks or figures", tooltip="Move between the list and figures"
-        ),
+        Binding("tab", "app.focus_next", "Tasks or figures", tooltip="Move to the figures"),
         Binding("pagedown", "scroll(1)", "Scroll the figures", show=False, priority=True),
         Binding("pageup", "scroll(-1)", "Scroll the figures", show=False, priority=True),
     ]
