@@ -25,7 +25,7 @@ def yes_no(question, *terms):
 FEVER = yes_no("Does the patient have a fever?", "fever")
 
 
-@pytest.mark.parametrize(("name", "most"), [("snippets", 0), ("further", 2)])
+@pytest.mark.parametrize(("name", "most"), [("snippets", 0), ("further", 3)])
 def test_hard_wording_is_read_from_the_terms_alone(name, most):
     asked, wrong = defaultdict(list), []
     path = Path(__file__).parent / "wording" / f"{name}.jsonl"

@@ -144,6 +144,8 @@ class Contexts:
         tokens = self._tokens
         signs = TICKED, UNTICKED, "+", "-", MINUS
         at = tokens.where(tokens.among((*signs, MINUS_BEFORE, MINUS_AFTER)))
+        listed = tokens.find([tokens.among(","), tokens.among([DASH])]) + 1
+        at = np.union1d(at, listed[np.isin(tokens.sentence[listed], tokens.sentence[at])])
         sentences, own = tokens.sentence[at], tokens.ids[at]
         gaps = tokens.among(("", ",", ";", ":", "(", ")", DASH, *signs))
         opens, closes = gaps[tokens.beside(at, -1)], gaps[tokens.beside(at, 1)]

@@ -45,7 +45,8 @@ _CHANGE = (
 _TELLS = (
     "says|said|states|stated|reports|reported|notes|noted|noticed|saw|found|witnessed|observed|"
     "heard|called|calls|brought|brings|describes|described|thinks|thought|feels|believes|denies|"
-    "tells|told|mentions|confirms|recalls|gave|gives|present|concerned|worried|informed|updated"
+    "tells|told|mentions|confirms|recalls|gave|gives|present|concerned|worried|informed|updated|"
+    "measured|checked|recorded|felt|rang|phoned|discovered|mentioned|described|asks|asked|requests"
 )
 _UNITS = "hour|hours|hr|day|days|week|weeks|wk|month|months"
 _ASKS = ":|?|–|·-"
@@ -121,7 +122,8 @@ NEW_STATEMENT = (
     f"<!{_NOT}|been> found|noted|known|seen|shown <to> <have|be>",
     "and <a|an>",
     "<!that|think|believe|feel|evidence|sign|indication|suggestion|has|does|did|is|was> he|she",
-    "causing|resulting|requiring|since",
+    "causing|resulting|requiring|since|then",
+    f"<!{_NOT}|been|be|being|or|nor|ever|previously> treated|referred|hospitalized|hospitalised",
 )
 """These end a denial, and most other scopes."""
 
@@ -332,7 +334,12 @@ SCOPES = {
             ),
             ("follow <up>", "because|given|since", "due <to>", "for|of <his|her|their>"),
         ),
-        Scope(("develop|occur|recur|arise <$|,>",), (",|to|will|and",), words=4, backward=True),
+        Scope(
+            ("develop|develops|occur|occurs|recur|recurs|arise|arises <$|,>",),
+            (",|to|will|and",),
+            words=4,
+            backward=True,
+        ),
         Scope(
             (
                 "precaution|precautions|prophylaxis|prevention|risk|risks|education|warnings|"
@@ -354,6 +361,8 @@ SCOPES = {
                 "in childhood|infancy|college",
                 f"until {_YEAR}",
                 "on hold",
+                f"{_BE} changed|switched|converted to",
+                f"{_BE} replaced by|with",
             ),
             (",|and|with|which|who",),
             backward=True,

@@ -222,7 +222,9 @@ class MentionFeatures:
         gone = own.within(Context.DENIED, Context.ENDED) * (own.credits < COUNTS) > COUNTS
         denial = own.most((own.ranks + 1) * gone)
         statement = own.most((own.ranks + 1) * (own.credits > _ENOUGH))
-        stated = own.most(own.credits) * (denial > np.maximum(statement, 2))
+        is_doubt = own.most(own.credits > own.within(Context.POSSIBLE)) == 0
+        outranked = np.where(is_doubt, statement - 1, np.maximum(statement, 2))
+        stated = own.most(own.credits) * (denial > outranked)
         is_plain = (denial == 4) | (statement == 1)
         self._put(label, "overruled", stated * is_plain)
         self._put(label, "denied in a conclusion", stated * ~is_plain)

@@ -49,7 +49,7 @@ _HEADINGS = {
     r"(?: these)?(?: (?:medic\w+|meds|drugs|problems))?(?=:)"
     r"|(?:medic\w+|meds) (?:discontinued|stopped)",
     Section.BODY: r"findings?|micro\w*(?: (?:description|examination|findings))?|comments?"
-    r"|(?:physical )?exam\w*|history(?: of present\w* \w+)?|hpi|social history|medications|plan"
+    r"|(?:physical )?exam\w*|history(?: of present\w* \w+)?|hpi|personal history|social history|medications|plan"
     r"|review of systems|ros|hospital course|procedure|technique|results?|comparison",
 }
 _KNOWN = re.compile(
@@ -80,6 +80,7 @@ def sections(text: str, spans: Sequence[Span]) -> list[Section]:
             if not is_item:
                 left -= is_inline or "\n" not in gap
             is_over = left <= 0 or (is_inline and "\n" in gap) or _ANY.match(text, start, end)
+            is_over = is_over or text.startswith(("Personal", "PERSONAL"), start)
             if gap.count("\n") > 1 or (is_over and not is_item):
                 current = Section.BODY
         found.append(current)

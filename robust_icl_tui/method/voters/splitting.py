@@ -38,12 +38,14 @@ _UNFINISHED = re.compile(
     r"(?:,|\b(?:an?|the|of|or|nor|and|no|not|for|to|in|with|without|is|are|was|were|any|denies))$",
     re.IGNORECASE,
 )
-_CANNOT_END = re.compile(r"the|of|n?or|and?|not?|with(?:out)?|is|are|denies|any|poorly|moderately")
+_CANNOT_END = re.compile(
+    r"the|of|n?or|and?|for|not?|with(?:out)?|is|are|denies|any|poorly|moderately"
+)
 _CANNOT_START = re.compile(r"(?:OF|OR|AND|FOR|BY|IS|ARE|IDENTIFIED|SEEN|INVOLVED)\b")
 _STOP_AT_WRAP = re.compile(r"\.(?:(?<=,\.)|(?<= the\.)|(?<= of\.)|(?<= and\.)|(?<= with\.)) ")
 _ANSWER = re.compile(
     r"(?:A: ?|Answer: ?|- ?)?(?:(?:\[[ x]?\]|[☐□☒☑]) ?(?:yes|no|[yn])\b"
-    r"|(?:yes|no|0(?!\.\d)|none|nil|never|denie[sd]|negative|positive|absent|present|uninvolved"
+    r"|(?:yes|no|0(?!\.\d)|none(?: reported| noted)?|nil|never|denie[sd]|negative|positive|absent|present|uninvolved"
     r"|not (?:identified|seen|present|involved))[ \t]*(?:[.,;(\r\n☐□☒☑]|\[[ x]?\]|$))",
     re.IGNORECASE,
 )
