@@ -20,17 +20,25 @@ from textual.pilot import Pilot
 
 from robust_icl_tui import Project
 from robust_icl_tui.codebook.answers import Answer
-from robust_icl_tui.tui import keyboard
+from robust_icl_tui.tui import app, keyboard
 from robust_icl_tui.tui.app import RobustIclApp
 from robust_icl_tui.tui.review.form import ROW_KEYS
 from robust_icl_tui.tui.review.pane import FormPane
 from robust_icl_tui.tui.widgets.entry import AnswerBar
-from robust_icl_tui.workflow.codebook.predicting import predict_without_model
 from robust_icl_tui.workflow.evidence import with_terms
 from robust_icl_tui.workflow.form import FormRow
 from robust_icl_tui.workflow.review_order import ReviewOrder
 
 Truths = dict[str, dict[str, Any]]
+
+
+class _AppWithoutWorkers(RobustIclApp):
+    """Its suggestions are those made from the first reviews, so that the count repeats."""
+
+    CSS_PATH = Path(app.__file__).with_name("app.tcss")
+
+    def restart_assistant(self) -> None:
+        pass
 
 
 def prepare(path: Path, data: Path, reviews: int, seed: int) -> tuple[Project, Truths]:
@@ -45,8 +53,7 @@ def prepare(path: Path, data: Path, reviews: int, seed: int) -> tuple[Project, T
         for name, answer in one["answers"].items():
             project.of_task(name).review(one["id"], str(answer))
         project.skip(project.note(one["id"]).id)  # some questions have no known answer
-    with project.engine_for_fitting() as engine:
-        predict_without_model(project.store, project.task_ids, engine, lambda *_: None)
+    project.predict_without_model()
     project.choose_order(ReviewOrder("import"))
     return project, {one["id"]: one["answers"] for one in notes}
 
@@ -102,8 +109,7 @@ async def review(pilot: Pilot[None], truths: Truths) -> tuple[int, int, int]:
 
 async def count(project: Project, truths: Truths, notes: int, size: tuple[int, int]) -> None:
     keyboard.REPEAT_SECONDS = 0  # a script presses as fast as a key repeats
-    async with RobustIclApp(project, is_installed=lambda *_: False).run_test(size=size) as pilot:
-        await pilot.press("escape")  # no download
+    async with _AppWithoutWorkers(project).run_test(size=size) as pilot:
         await pilot.pause(1)
         counts = [await review(pilot, truths) for _ in range(notes)]
     for name, values in (

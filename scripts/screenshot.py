@@ -1,55 +1,46 @@
-"""Make docs/screenshot.svg: the demo on a real model, after reviews from its answer key."""
+"""Make docs/screenshot.svg: the demo's form, after reviews from its answer key."""
 
 import argparse
 import asyncio
+import csv
+import os
 import re
 import tempfile
 from pathlib import Path
 
 from robust_icl_tui import paths
 from robust_icl_tui.catalog.finding import usual_model
-from robust_icl_tui.files.columns import Columns
-from robust_icl_tui.files.records import read_records
 from robust_icl_tui.inference.interface import Hardware
 from robust_icl_tui.tui.app import RobustIclApp
-from robust_icl_tui.tui.review.screen import NOTICE_SECONDS, ReviewScreen
+from robust_icl_tui.tui.review.form import ROW_KEYS
 from robust_icl_tui.workflow.demo import REVIEWS, open_demo
 from robust_icl_tui.workflow.project import Project
 
-SIZE = (120, 34)
+SIZE = (120, 36)
 FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
+def teach(project: Project) -> None:
+    """The answer key is for the first question alone."""
+    with (paths.demo_data() / "answer-key.csv").open(encoding="utf-8-sig", newline="") as file:
+        for note_id, label, *_ in list(csv.reader(file))[1 : REVIEWS + 1]:
+            project.of_task("triage").review(note_id, label)
+
+
 async def capture(project: Project) -> str:
-    """Press each note's true label once its prediction is there, as a reviewer would."""
-    key = read_records(paths.demo_data() / "answer-key.csv", "reviews", Columns()).records
-    answers = {answer.id: project.task.find(answer.label) for answer in key}
+    """The first note, once every question has its suggestion, with the cursor on a number."""
+    project.predict_without_model()
     app = RobustIclApp(project)
-
-    async def wait(*, until_idle: bool) -> str:
-        while True:
-            await asyncio.sleep(NOTICE_SECONDS)
-            screen, work = app.screen, app.activity.working
-            if app.activity.error or not isinstance(screen, ReviewScreen):
-                raise SystemExit(app.activity.error or f"Run `models pull {project.model}` first.")
-            if screen.note and screen.note.key not in answers:  # a long letter
-                await pilot.press("k")
-                continue
-            idle = work is not None and not work.doing
-            if screen.note and screen.note.status != "pending" and (idle or not until_idle):
-                return screen.note.key
-
     async with app.run_test(size=SIZE) as pilot:
-        await asyncio.sleep(NOTICE_SECONDS)
-        await pilot.press("A", "t")  # the answer key is for the first question alone
-        for _ in range(REVIEWS):
-            label = answers[await wait(until_idle=False)]
-            assert label is not None
-            await pilot.press(str(label + 1))
-        await pilot.press("t")
-        await wait(until_idle=True)
-        await pilot.press("A")
-        await asyncio.sleep(2 * NOTICE_SECONDS)
+        await pilot.pause(1)
+        if not app.has_model:
+            await pilot.press("escape")
+        while app.activity.working is None or (app.has_model and not app.activity.model):
+            if app.activity.error:
+                raise SystemExit(app.activity.error)
+            await pilot.pause(1)
+        await pilot.press(ROW_KEYS[[one.name for one in project.codebook].index("temperature")])
+        await pilot.pause(3)
         return app.export_screenshot(simplify=True)
 
 
@@ -65,9 +56,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     parser.add_argument("--out", type=Path, default=Path("docs/screenshot.svg"))
     given = parser.parse_args()
+    os.environ["ROBUST_ICL_REVIEWER"] = "demo"  # not the name of this machine's user
     with tempfile.TemporaryDirectory() as folder:
         hardware = Hardware(threads=given.threads)
         with open_demo(Path(folder, "demo.db"), model=given.model, hardware=hardware) as project:
+            teach(project)
             svg = asyncio.run(capture(project))
     given.out.write_text(self_contained(svg), encoding="utf-8")
 

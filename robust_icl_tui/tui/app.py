@@ -94,14 +94,12 @@ class RobustIclApp(Shell):
             self.project.close()
 
     def restart_assistant(self) -> None:
-        self.stop_assistant()
-        if self._is_installed(self.project.model, self.project.embedder):
-            self._start_assistant()
-        else:
+        self._start_assistant()
+        if not self.has_model:
             from robust_icl_tui.tui.project.download import DownloadScreen
 
             asking = DownloadScreen(self.project.model, self.project.embedder)
-            self.push_screen(asking, self._start_assistant)
+            self.push_screen(asking, lambda came: self._start_assistant() if came else None)
 
     def stop_assistant(self) -> None:
         assistant, self.assistant = self.assistant, None
@@ -195,7 +193,7 @@ class RobustIclApp(Shell):
         self.push_screen(HelpScreen(self.screen))
 
     def action_retry(self) -> None:
-        if self.assistant is None or isinstance(self.activity.error, ModelMissingError):
+        if not self.has_model or isinstance(self.activity.error, ModelMissingError):
             self.restart_assistant()
         else:
             self.project_changed()
@@ -222,9 +220,10 @@ class RobustIclApp(Shell):
         # If the file goes, this timer's error ends the app, and says where the work is.
         self.set_interval(_CHECK_SECONDS, project.check_file)
 
-    def _start_assistant(self, installed: bool | None = True) -> None:
-        if installed:
-            self.assistant = self.project.assistant(self.activity.hear)
+    def _start_assistant(self) -> None:
+        self.stop_assistant()
+        self.has_model = self._is_installed(self.project.model, self.project.embedder)
+        self.assistant = self.project.assistant(self.activity.hear)
         self.project_changed()
 
     def _pass_on_news(self) -> None:

@@ -80,6 +80,8 @@ class Shell(App[None]):
         super().__init__()
         self.activity = Activity()
         self.assistant: Assistant | None = None
+        self.has_model = False
+        """Without one, the assistant has only the fitted voters to run."""
         self.crash: BaseException | None = None
         self._reader: Reader | None = None
         self._wanted: tuple[Sequence[int], int | None, bool] = ((), None, False)

@@ -1,5 +1,6 @@
 """The voters, prompts, examples and sources behind a suggestion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from robust_icl_tui.codebook.answers import Answer
@@ -12,6 +13,7 @@ from robust_icl_tui.workflow import evidence, sources
 @dataclass(frozen=True, repr=False)
 class ShownExample:
     text: Text
+    """As much of it as the prompt showed."""
     label: str
     source: str | None
     """None for a note that the user reviewed."""
@@ -55,9 +57,20 @@ def explain(store: Store, note: Note) -> list[PromptVote]:
             prompt = store.prompts.get(vote.prompt_id)
             shown = zip(prompt.texts, prompt.shots, prompt.shot_sources, strict=True)
             examples = tuple(
-                ShownExample(text, task.answers(text)[shot.label], names.get(source_id))
+                ShownExample(
+                    _as_shown(text, shot.passages),
+                    shot.answer or task.answers(text)[shot.label],
+                    names.get(source_id),
+                )
                 for text, shot, source_id in shown
             )
             source, answer = names.get(prompt.source_id), Answer(vote.label, vote.value)
             explained.append(PromptVote(answer, vote.probability, source, examples))
     return explained
+
+
+def _as_shown(text: Text, passages: Sequence[tuple[int, int]] | None) -> Text:
+    if passages is None:
+        return text
+    shown = " … ".join(text.body[start:end] for start, end in passages)
+    return Text.of(shown or "(Nothing in it speaks of this.)")

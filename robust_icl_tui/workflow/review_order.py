@@ -167,7 +167,7 @@ class Found(NamedTuple):
 def sought_label(store: Store) -> int | None:
     """The label that the task looks for, or else the rarest so far. None with own choices."""
     task = store.task
-    if not task.answer_set.classes:
+    if not task.answer_type.classes:
         return None
     if sought := _sought_labels(task):
         return sought[0]
@@ -175,7 +175,7 @@ def sought_label(store: Store) -> int | None:
 
 
 def likeliest(store: Store, label: int, limit: int) -> list[int]:
-    if not 0 <= label < len(store.task.answer_set.classes):
+    if not 0 <= label < len(store.task.answer_type.classes):
         raise InputError("Likeliest first needs one of the task's labels.")
     return _ordered(store, lambda chances: -chances[:, label], limit)
 
@@ -212,7 +212,7 @@ def _ordered(store: Store, key: Callable[[Floats], Floats], limit: int) -> list[
 def _waiting(store: Store) -> tuple[list[int], Floats]:
     """The notes that await review, and their probabilities. Those not known are 0."""
     note_ids, stored = store.notes.queue("import", -1), store.predictions.probabilities()
-    width = max(len(store.task.answer_set.symbols), 2)
+    width = max(len(store.task.answer_type.symbols), 2)
     packed = b"".join(stored.get(id, b"").ljust(4 * width, b"\0") for id in note_ids)
     return note_ids, np.frombuffer(packed, "<f4").reshape(len(note_ids), width)
 

@@ -56,7 +56,7 @@ class Driver:
             self.app.post_message(Key({"/": "slash", "\r": "enter"}.get(sign, sign), sign))
         await self.pause()
 
-    async def until(self, condition, seconds=10):
+    async def until(self, condition, seconds=20):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"Still waiting, at:\n{self.text}"

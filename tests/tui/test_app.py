@@ -12,7 +12,7 @@ from robust_icl_tui import Project
 from robust_icl_tui.codebook.task import Label
 from robust_icl_tui.tui.notes.screen import NotesScreen
 from robust_icl_tui.tui.patient.screen import PatientScreen
-from robust_icl_tui.tui.review.screen import ReviewScreen
+from robust_icl_tui.tui.review.screen import NOTICE_SECONDS, ReviewScreen
 from robust_icl_tui.tui.review.why import WhyScreen
 from robust_icl_tui.tui.sources.examples import ExamplesScreen
 from robust_icl_tui.tui.sources.screen import SourcesScreen
@@ -111,15 +111,16 @@ async def test_news_that_comes_while_quitting_is_dropped(drive, project):
     assert not app.screen_stack and app.crash is None
 
 
-async def test_declining_the_download_leaves_labelling_by_hand(drive, project, engine):
+async def test_declining_the_download_leaves_the_fitted_voters(drive, project):
     async with drive(project, installed=False) as ui:
         await ui.sees("need a download")
         await ui.press("escape")
-        await ui.sees("The model is not installed")
+        await ui.sees("No language model")
+        await ui.sees("▸1 Heart")
+        await ui.pause(NOTICE_SECONDS)
         await ui.press("2", "f5")
         await ui.sees("need a download")
     assert project.note("n0").review_label == 1
-    assert not engine.jobs
 
 
 async def test_every_screen_opens_from_the_menu_and_lists_its_keys(drive, project):

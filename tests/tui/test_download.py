@@ -55,7 +55,7 @@ async def test_a_download_shows_progress_can_be_cancelled_and_goes_on(lacking):
         await ui.until(lambda: ended)
         arrived.set()
         await ui.click_on("Try again")
-        await ui.until(lambda: ui.app.assistant)
+        await ui.until(lambda: ui.app.has_model)
     assert ended == [False, True]
 
 
@@ -68,5 +68,5 @@ async def test_a_failure_is_explained_and_another_model_can_be_used(lacking, emp
         await ui.press("enter")
         await ui.sees("[/x] cannot be reached. Try again.")
         await ui.click_on("smollm2-360m")
-        await ui.until(lambda: ui.app.assistant)
+        await ui.until(lambda: ui.app.has_model)
     assert empty.model == "smollm2-360m"

@@ -137,7 +137,7 @@ async def test_another_windows_answer_is_shown_before_it_is_replaced(drive, proj
     async with drive(project, installed=False) as ui:
         await ui.sees("need a download")
         await ui.press("escape")
-        await ui.sees("not installed")
+        await ui.sees("No language model")
         for key, choice, label in (("n0", ["enter"], 1), ("n1", ["right", "enter"], 2)):
             await ui.press("l")
             colleague.review(key, "Lung")

@@ -5,18 +5,17 @@ from robust_icl_tui.tui.review.status import doing
 from robust_icl_tui.workflow.assistant import PredictingAll, Working
 
 
-def test_the_count_stays_beside_the_work_that_comes_first():
+def test_the_status_says_what_is_being_done_and_for_how_long():
     activity = Activity(predicting_all=True)
-    activity.hear(Working("Reading the note"))
-    assert doing(activity).plain == "Predicting all · Reading the note…"
-    activity.hear(PredictingAll(0, 40, None))
-    activity.hear(Working("Calibrating", 3, 20))
-    assert doing(activity).plain.endswith("Predicting 0/40 · Calibrating 3/20")
+    activity.hear(Working("Loading the model"))
+    assert doing(activity) == "Predicting all · Loading the model…"
     activity.hear(PredictingAll(10, 30, 120))
-    assert doing(activity).plain.endswith("Predicting 10/40, 2 min left")
+    assert doing(activity) == "Predicting all: 25%, 2 min left"
     activity.hear(PredictingAll(40, 0, None))
+    activity.hear(Working("The model is reading", 31, 1031, 4500))
+    assert doing(activity) == "The model is reading: 31 of 1,031, 1 h 15 min left"
     activity.hear(Working(""))
-    assert doing(activity).plain == "Ready"
+    assert doing(activity) == "Ready"
 
 
 async def test_the_banner_ends_with_the_run(drive, project, engine):

@@ -87,7 +87,7 @@ class QuestionPanel(Widget):
             why = f"The model failed on this note. {note.failure} You can give the answer yourself."
             yield plain(why, "$error")
         elif note.suggested is None:
-            yield Content(f"No suggestion yet. {self._waiting} Or give the answer.")
+            yield Content(f"No suggestion yet. {self._waiting}")
         else:
             if row.later:
                 later, key = said(row, row.later), self._keys.get(row.later, "l")

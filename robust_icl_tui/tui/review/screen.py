@@ -178,9 +178,11 @@ class ReviewScreen(JudgingPage):
     def show_activity(self) -> None:
         if self._message.content is _PREDICTING and not self.app.activity.predicting_all:
             self._say("Predicting has ended.")
-        is_running = self._progress.show_activity()
+        self._progress.show_activity()
+        activity = self.app.activity
+        is_at_work = not activity.error and (activity.working is None or activity.working.doing)
         self._pane.question.wait_for(
-            "One is on its way." if is_running else "The model is not running."
+            "One is on its way." if is_at_work else "The app learns from your first answers."
         )
 
     # Which keys count
@@ -477,7 +479,7 @@ class ReviewScreen(JudgingPage):
 
     def action_predict_all(self) -> None:
         activity = self.app.activity
-        if not self.app.assistant:
+        if not (self.app.assistant and self.app.has_model):
             self.app.restart_assistant()
             return
         activity.predicting_all, activity.run = not activity.predicting_all, None

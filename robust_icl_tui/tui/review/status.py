@@ -17,10 +17,10 @@ from robust_icl_tui.tui.finish.line import GoalLine
 from robust_icl_tui.tui.review.messages import ORDER_NAMES
 from robust_icl_tui.tui.review.trust import TrustLine
 from robust_icl_tui.tui.shell import Shell
-from robust_icl_tui.tui.text import line, meter, plain
+from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.answers import name_of
 from robust_icl_tui.tui.widgets.chips import keyed
-from robust_icl_tui.workflow.assistant import PredictingAll, Working
+from robust_icl_tui.workflow.assistant import Working
 from robust_icl_tui.workflow.lookups import Status
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.review_order import ReviewOrder
@@ -28,6 +28,7 @@ from robust_icl_tui.workflow.sources import Source
 
 _READ_SECONDS = 0.3
 _WIDE = 100
+_NO_MODEL = "No language model (F5 gets one)"
 
 
 @dataclass(frozen=True)
@@ -71,36 +72,24 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def doing(activity: Activity) -> Content:
+def doing(activity: Activity) -> str:
     run, work = activity.run, activity.working
     if activity.error:
-        return Content("Stopped")
-    if activity.predicting_all:
-        return _predicting(run, work)
-    if work is None:
-        return Content("Starting…")
-    bar = meter(work.done / work.total, 6) + " " if work.total > 1 else Content()
-    return bar + _step(work)
-
-
-def _step(work: Working) -> Content:
-    words = work.doing
-    if work.total > 1:
-        return line(f"{words} {work.done:,}/{work.total:,}")
-    return line(f"{words}…" if words else "Ready")
-
-
-def _predicting(run: PredictingAll | None, work: Working | None) -> Content:
-    """Until there is a pace to go by, it names the work that has to come first."""
-    words = Content("Predicting all")
-    if run:
-        total = run.done + run.left
-        words = meter(run.done / max(total, 1), 6) + f" Predicting {run.done:,}/{total:,}"
+        return "Stopped"
+    if not activity.predicting_all:
+        return _step(work) if work else "Starting…"
+    # The run counts a note once for each task, so it is given as a share.
+    words = "Predicting all" + (f": {run.done / max(run.done + run.left, 1):.0%}" if run else "")
     if run and run.seconds_left:
-        return words + f", {duration(run.seconds_left)} left"
-    if work and work.doing and not work.doing.startswith("Predicting"):
-        return words + " · " + _step(work)
-    return words
+        return f"{words}, {duration(run.seconds_left)} left"
+    return f"{words} · {_step(work)}" if work and work.doing else words
+
+
+def _step(work: Working) -> str:
+    if work.total <= 1:
+        return f"{work.doing}…" if work.doing else "Ready"
+    left = f", {duration(work.seconds_left)} left" if work.seconds_left else ""
+    return f"{work.doing}: {work.done:,} of {work.total:,}{left}"
 
 
 class Trouble(Static):
@@ -108,12 +97,8 @@ class Trouble(Static):
 
     DEFAULT_CSS = "Trouble { display: none; padding: 0 1; background: $error 15%; max-height: 4; }"
 
-    def show(self, error: Exception | None, *, installed: bool) -> None:
-        words = ""
-        if isinstance(error, RobustIclError):
-            words = f"{error.title}. {error}"
-        elif not installed:
-            words = "The model is not installed. You can still answer by hand, and export."
+    def show(self, error: Exception | None) -> None:
+        words = f"{error.title}. {error}" if isinstance(error, RobustIclError) else ""
         if words or self.display:
             self.display = bool(words)
             self.update(Content.assemble(keyed("F5", "Try again"), " ✗ ", plain(words)))
@@ -128,11 +113,11 @@ class StatusLine(Widget):
     _model = _doing = Content()
     _overview: Overview | None = None
 
-    def show_activity(self, model: str, activity: Activity | None) -> None:
-        """`activity` is None while no model is installed."""
-        device = f" on {activity.model.device}" if activity and activity.model else ""
-        self._model = line(Path(model).name.removesuffix(".gguf") + device)
-        self._doing = doing(activity) if activity else Content("Not installed")
+    def show_activity(self, model: str | None, activity: Activity) -> None:
+        """`model` is None while it is not installed."""
+        device = f" on {activity.model.device}" if activity.model else ""
+        name = Path(model).name.removesuffix(".gguf") + device if model else _NO_MODEL
+        self._model, self._doing = line(name), line(doing(activity))
         self.refresh()
 
     def show_overview(self, overview: Overview) -> None:
@@ -181,12 +166,10 @@ class ProgressLines(Container):
     def follow(self, task_id: int, order: ReviewOrder) -> None:
         self._due = task_id, order
 
-    def show_activity(self) -> bool:
-        """False if the model is not running."""
+    def show_activity(self) -> None:
         app = self.app
-        self._status.show_activity(app.project.model, app.activity if app.assistant else None)
-        self._trouble.show(app.activity.error, installed=bool(app.assistant))
-        return not self._trouble.display
+        self._status.show_activity(app.project.model if app.has_model else None, app.activity)
+        self._trouble.show(app.activity.error)
 
     def _read_if_due(self) -> None:
         if self._due and self.screen.is_active:
