@@ -94,12 +94,12 @@ class RobustIclApp(Shell):
             self.project.close()
 
     def restart_assistant(self) -> None:
-        self._start_assistant()
+        self._start_assistant(self._is_installed(self.project.model, self.project.embedder))
         if not self.has_model:
             from robust_icl_tui.tui.project.download import DownloadScreen
 
             asking = DownloadScreen(self.project.model, self.project.embedder)
-            self.push_screen(asking, lambda came: self._start_assistant() if came else None)
+            self.push_screen(asking, lambda came: self._start_assistant(came) if came else None)
 
     def stop_assistant(self) -> None:
         assistant, self.assistant = self.assistant, None
@@ -220,9 +220,9 @@ class RobustIclApp(Shell):
         # If the file goes, this timer's error ends the app, and says where the work is.
         self.set_interval(_CHECK_SECONDS, project.check_file)
 
-    def _start_assistant(self) -> None:
+    def _start_assistant(self, has_model: bool) -> None:
         self.stop_assistant()
-        self.has_model = self._is_installed(self.project.model, self.project.embedder)
+        self.has_model = has_model
         self.assistant = self.project.assistant(self.activity.hear)
         self.project_changed()
 

@@ -113,13 +113,13 @@ async def test_news_that_comes_while_quitting_is_dropped(drive, project):
 
 async def test_declining_the_download_leaves_the_fitted_voters(drive, project):
     async with drive(project, installed=False) as ui:
-        await ui.sees("need a download")
+        await ui.sees("needs a download")
         await ui.press("escape")
         await ui.sees("No language model")
         await ui.sees("▸1 Heart")
         await ui.pause(NOTICE_SECONDS)
         await ui.press("2", "f5")
-        await ui.sees("need a download")
+        await ui.sees("needs a download")
     assert project.note("n0").review_label == 1
 
 

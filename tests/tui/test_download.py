@@ -33,7 +33,7 @@ async def test_nothing_is_downloaded_unasked(lacking):
         await ui.sees("4.4 GB")
         await ui.click_on("Not now")
         await ui.until(lambda: "4.4 GB" not in ui.text)
-        assert (pulled, ui.app.assistant) == ([], None)
+        assert (pulled, ui.app.has_model) == ([], False)
 
 
 async def test_a_download_shows_progress_can_be_cancelled_and_goes_on(lacking):

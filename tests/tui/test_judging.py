@@ -135,7 +135,7 @@ async def test_the_screen_says_that_it_waits_and_then_saves_one_verdict(
 
 async def test_another_windows_answer_is_shown_before_it_is_replaced(drive, project, colleague):
     async with drive(project, installed=False) as ui:
-        await ui.sees("need a download")
+        await ui.sees("needs a download")
         await ui.press("escape")
         await ui.sees("No language model")
         for key, choice, label in (("n0", ["enter"], 1), ("n1", ["right", "enter"], 2)):

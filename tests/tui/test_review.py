@@ -224,7 +224,7 @@ async def test_a_failure_shows_one_message_and_can_be_retried(drive, project, en
         await ui.sees("F5 Try again ✗ The model cannot run. The file is cut off.")
         del engine.score
         await ui.press("f5")
-        await ui.sees("confident")
+        await ui.sees("· Ready")
         assert "cut off" not in ui.text
 
 

@@ -226,7 +226,7 @@ class AnswerBar(Chips):
         answers, kind = entry.numbered[:MOST_KEYS], entry.task.answer_type
         share = _LINES * self.size.width // max(len(answers), 1)
         width = max(min(share, self.size.width) - 6, 16)
-        name = kind.describe if self.size.width >= _ROOM_FOR_UNITS else kind.format
+        name = kind.format if entry.offered and self.size.width < _ROOM_FOR_UNITS else kind.describe
         chips = [
             self._chip(str(key), line(name(answer, entry.text), width), answer)
             for key, answer in enumerate(answers, 1)
