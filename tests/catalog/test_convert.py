@@ -87,6 +87,37 @@ def gap(found, expected):
     return np.std(found - expected, axis=1).max() / np.std(expected[0] - expected[1])
 
 
+def test_smollm3_has_the_tokens_scores_and_template_of_transformers(tmp_path):
+    """Its own tokenizer and layout, with small random weights."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+    described = [name for name in CONVERTER_FILES if "safetensors" not in name]
+    source = snapshot_download(entry("smollm3-3b").origins[-1].repo, allow_patterns=described)
+    folder = shutil.copytree(source, tmp_path / "small")
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"hidden_size": 128, "intermediate_size": 128, "num_hidden_layers": 4}
+    config |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.1}
+    config |= {name: config[name][:4] for name in ("no_rope_layers", "layer_types")}
+    (folder / "config.json").write_text(json.dumps(config))
+    torch.manual_seed(0)
+    reference = AutoModelForCausalLM.from_config(
+        AutoConfig.from_pretrained(folder), dtype=torch.float32
+    )
+    weights = {name: one.detach().numpy() for name, one in reference.named_parameters()}
+    save_file(weights, folder / "model.safetensors")
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
+    convert(folder, tmp_path / "model.gguf", None)
+    with loaded(tmp_path / "model.gguf") as model:
+        assert llama_cpp.llama_model_chat_template(model, None).decode() == tokenizer.chat_template
+        for text in AWKWARD:
+            assert tokenize(model, text) == tokenizer.encode(text)
+        assert tokenize(model, "<|im_end|>", special=True) == [tokenizer.eos_token_id]
+        asked = [tokenizer.encode(question) for question in QUESTIONS]
+        expected = [reference(torch.tensor([one])).logits[0, -1].detach().numpy() for one in asked]
+        assert gap([next_token_scores(model, one) for one in asked], expected) < EXACT
+
+
 def test_smollm2_has_the_tokens_scores_and_template_of_transformers(tmp_path):
     import torch
     from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
@@ -166,7 +197,7 @@ def test_shards_give_the_same_weights_as_one_file(checkpoint, tmp_path):
 def test_other_models_are_refused(checkpoint, tmp_path, change):
     config = checkpoint / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
-    with pytest.raises(ModelError, match="only the safetensors of SmolLM2 and Flan-T5"):
+    with pytest.raises(ModelError, match="only the safetensors of SmolLM and Flan-T5"):
         convert(checkpoint, tmp_path / "model.gguf", "Q4_0")
     assert list(tmp_path.glob("model*")) == []
 

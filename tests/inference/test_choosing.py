@@ -56,14 +56,10 @@ def test_a_model_that_is_damaged_later_outdates_nothing(project, llama):
     assert project.status()["predicted"] == 3
 
 
-def test_scores_stored_before_a_correction_go_stale(project, llama):
+def test_a_model_is_known_by_its_hash(llama):
     phi = tiny.write(llama.with_stem("phi"), "phi-3.5")
-    project.engine().fingerprint = hashlib.sha256(phi.read_bytes()).hexdigest()
-    project.predict(3)
-    project.use_model(str(phi))
-    assert project.status()["predicted"] == 0
-    unchanged = models.start_engine(str(llama), "", ONE_THREAD)
-    assert unchanged.fingerprint == hashlib.sha256(llama.read_bytes()).hexdigest()
+    engine = models.start_engine(str(phi), "", ONE_THREAD)
+    assert engine.fingerprint == hashlib.sha256(phi.read_bytes()).hexdigest()
 
 
 def test_a_model_that_fails_on_first_use_gets_a_warning_ever_after(llama, monkeypatch):

@@ -31,11 +31,12 @@ def with_memory(monkeypatch, gb):
 @pytest.mark.parametrize(
     ("memory", "threads", "work", "expected"),
     [
-        (4, 8, FEW, "smollm2-360m"),
-        (16, 1, FEW, "smollm2-1.7b"),
-        (8, 8, FEW, "llama-3.2-3b"),
+        (3, 8, FEW, "smollm2-360m"),
+        (5, 8, FEW, "smollm2-1.7b"),
+        (16, 1, FEW, "smollm3-3b"),
+        (8, 8, FEW, "smollm3-3b"),
         (64, 8, FEW, "llama-3.1-8b"),
-        (64, 8, MANY, "smollm2-1.7b"),
+        (64, 8, MANY, "smollm3-3b"),
     ],
 )
 def test_a_cpu_gets_the_largest_model_that_keeps_up(monkeypatch, memory, threads, work, expected):
@@ -45,7 +46,7 @@ def test_a_cpu_gets_the_largest_model_that_keeps_up(monkeypatch, memory, threads
 
 @pytest.mark.parametrize(
     ("mebibytes", "expected"),
-    [("6144", "llama-3.2-3b"), ("8192", "llama-3.1-8b"), ("24576\n24576", "llama-3.1-70b")],
+    [("6144", "smollm3-3b"), ("8192", "llama-3.1-8b"), ("24576\n24576", "llama-3.1-70b")],
 )
 def test_a_gpu_gets_the_largest_model_that_it_holds_and_no_guessed_time(
     monkeypatch, mebibytes, expected
@@ -55,7 +56,7 @@ def test_a_gpu_gets_the_largest_model_that_it_holds_and_no_guessed_time(
     monkeypatch.setattr(machine, "_output", lambda *_: mebibytes)
     found = recommend(MANY, Hardware(threads=2))
     assert (found.model, found.seconds) == (expected, {}) and "doctor" in found.basis
-    assert recommend(MANY, Hardware(gpu_layers=0, threads=2)).model == "smollm2-1.7b"
+    assert recommend(MANY, Hardware(gpu_layers=0, threads=2)).model == "smollm3-3b"
 
 
 def test_times_follow_the_nearest_model_that_has_run_on_these_threads(monkeypatch):

@@ -75,3 +75,9 @@ def test_a_template_that_fails_on_an_example_does_not_quote_it():
     with pytest.raises(ModelError, match="ValueError on this task's prompt") as error:
         frame(picky + EVERY_ROLE, [("zzprivate", "Lung")] * 2)
     assert "zzprivate" not in str(error.value)
+
+
+def test_a_template_takes_no_orders_from_the_question():
+    obeys = "{{ messages[0].content.replace('/think', '') }}" + EVERY_ROLE
+    head = ChatTemplate(obeys, "^", "$").frame("What does she feel/think?", []).head
+    assert head.startswith("What does she feel/think?^")

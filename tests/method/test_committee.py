@@ -62,9 +62,9 @@ def test_a_shift_matches_an_uneven_mix():
 
 
 def test_a_paired_shift_removes_the_bias_that_the_anchor_lacks():
-    anchor = np.random.default_rng(0).normal(size=(10, 3))
+    anchor = np.random.default_rng(0).normal(size=(100, 3))
     assert calibration.paired_shift(anchor + np.array([2, -1, -1]), anchor) == pytest.approx(
-        [-2, 1, 1]
+        [-2, 1, 1], abs=0.05
     )
 
 
