@@ -1,6 +1,8 @@
 """`finish`, `audit`, `certify`, `report` and `withdraw`: from a goal to a claim."""
 
 import shlex
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,9 @@ from robust_icl_tui.words import count
 
 if TYPE_CHECKING:
     from robust_icl_tui.workflow.audit.sheets import Step
+    from robust_icl_tui.workflow.audit.verbs import UseModel
     from robust_icl_tui.workflow.project import Project
+    from robust_icl_tui.workflow.recommending import ModelWork
 
 _whole = click.IntRange(1)
 _no_model = click.option("--no-model", is_flag=True, help="Do not wait for the language model.")
@@ -50,17 +54,14 @@ def finish(session: Session, file: Path, as_json: bool, no_model: bool, **option
         )
     project = _open(session, no_model)
 
-    def take_step() -> "Step":
-        with common.progress_bar() as progress:
-            return project.finish(file, use_model=not no_model, progress=progress, **options)
-
+    finishing = partial(project.finish, file)
     try:
-        step = take_step()
+        step = _take(finishing, no_model, options)
     except ClaimAtStakeError as error:
         if not common.is_interactive():
             raise
-        options["yes"] = click.confirm(f"{error.loss} Change the goal?", abort=True, err=True)
-        step = take_step()
+        click.confirm(f"{error.loss} Change the goal?", abort=True, err=True)
+        step = _take(finishing, no_model, options | {"yes": True})
     _tell(step, as_json)
     if step.done and not as_json:
         say("Nothing more needs reading. Next: summary for Table 1, report, and export.")
@@ -88,8 +89,7 @@ def audit(session: Session, file: Path, no_model: bool, **options: Any) -> None:
     Run it again for the same sample, or with a larger --size to extend it.
     """
     project = _open(session, no_model)
-    with common.progress_bar() as progress:
-        step = project.audit(file, use_model=not no_model, progress=progress, **options)
+    step = _take(partial(project.audit, file), no_model, options)
     frozen = max(one.flow.frozen for one in step.tasks)
     unit = f"frozen {step.cycle.by}"
     show(f"Wrote a sample of {count(step.written, 'note')} of the {count(frozen, unit)} to {file}.")
@@ -158,6 +158,27 @@ def _open(session: Session, no_model: bool) -> "Project":
             progress("Loading the model", 0, 0)
             project.prepare(session.model)
     return project
+
+
+class _Unasked(Exception):
+    """The step stops before it changes anything, as a question cannot share the bar's lines."""
+
+
+def _take(step: Callable[..., "Step"], no_model: bool, options: dict[str, Any]) -> "Step":
+    def tell(work: "ModelWork") -> bool:
+        say(f"The model needs {work}. Ctrl-C loses nothing, and --no-model goes on without it.")
+        if common.is_interactive():
+            raise _Unasked
+        return True
+
+    def run(use_model: "UseModel") -> "Step":
+        with common.progress_bar() as progress:
+            return step(use_model=use_model, progress=progress, **options)
+
+    try:
+        return run(not no_model and tell)
+    except _Unasked:
+        return run(click.confirm("Let it read first?", default=True, err=True))
 
 
 def _tell(step: "Step", as_json: bool) -> None:

@@ -41,7 +41,7 @@ def test_the_methods_tell_what_happened_and_claim_nothing_before_the_end(study, 
 def test_the_methods_say_what_gave_the_answers(study, project, voted):
     labels = (Label("Heart", terms=("angina",)), Label("Lung"), Label("Skin"))
     project.change_task(Task("Which organ?", labels))
-    project.predict(limit=voted)
+    project.predict(limit=voted, early_stop=False, committee=1)
     project.audit(study.file, size=20, use_model=False)
     study.answer()
     issued, told = project.certify(0.3).certificate, project.methods()

@@ -9,6 +9,7 @@ from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.audit.outcome import read_outcome
 from robust_icl_tui.workflow.audit.survey import read_survey
+from robust_icl_tui.workflow.recommending import ModelWork
 from tests import fakes
 from tests.finish.conftest import HEART, SKIN, TRUTHS, wrong
 
@@ -172,3 +173,15 @@ def test_notes_with_their_own_choices(tmp_path, engine):
         assert project.add_reviews(sheet).duplicates == 20
         assert project.certify(0.3).certificate and "accuracy" in project.methods()
         project.report(tmp_path / "report.html")
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+def test_the_model_reads_before_the_freeze_if_the_user_will_wait(
+    study, project, monkeypatch, agrees
+):
+    asked = []
+    project.configure(early_stop=False, committee=1)
+    monkeypatch.setattr(Project, "model_work", lambda _: ModelWork(150, 600))
+    project.audit(study.file, size=10, use_model=lambda work: asked.append(str(work)) or agrees)
+    assert asked == ["about 10 minutes for 150 notes"]
+    assert bool(project.store.audits.in_force().origin["voted"]) == agrees

@@ -18,7 +18,7 @@ from robust_icl_tui.tui.finish.goal import BudgetScreen, GoalScreen
 from robust_icl_tui.tui.finish.plot import FindsPlot
 from robust_icl_tui.tui.finish.report import ReportScreen, SheetScreen
 from robust_icl_tui.tui.text import plain
-from robust_icl_tui.tui.widgets.dialogs import Ask, Notice
+from robust_icl_tui.tui.widgets.dialogs import Ask, Confirm, Notice
 from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.table import Column, Row, Table
 from robust_icl_tui.workflow.audit.cycle import AuditCycle
@@ -26,6 +26,7 @@ from robust_icl_tui.workflow.audit.goals import read_share
 from robust_icl_tui.workflow.audit.outcome import curve
 from robust_icl_tui.workflow.audit.proposals import StudyProgress, TaskProgress
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.recommending import ModelWork
 
 _WIDEST_NAME = 26
 _STEPS = {"review": "review", "audit": "audit", "done": "report"}
@@ -134,6 +135,8 @@ class FinishScreen(Page[None]):
         self.refresh_bindings()
         try:
             with self.app.showing_errors():
+                if await self._waits_for_model():
+                    return
                 cycle = await asyncio.to_thread(self._start, self._project.opener())
                 if cycle.next == "audit":
                     self.action_audit()
@@ -143,7 +146,8 @@ class FinishScreen(Page[None]):
             return
         finally:
             self._is_starting = False
-        self.app.project_changed()
+            if not self._has_left:
+                self.app.project_changed()
 
     def action_audit(self) -> None:
         self.app.push_screen(AuditScreen(), lambda _: self.app.project_changed())
@@ -179,6 +183,29 @@ class FinishScreen(Page[None]):
         progress, is_stated = self._selected.progress, bool(self._selected.outcome)
         choose = partial(self.app.push_screen, GoalScreen(progress, is_stated))
         ask_positive(self.app, [progress.named], choose)
+
+    async def _waits_for_model(self) -> bool:
+        """Once the answers are frozen, its votes would come too late."""
+        opened = self._project.opener()
+
+        def count() -> ModelWork:
+            with opened() as own:
+                return own.model_work()
+
+        work = await asyncio.to_thread(count)
+        if not (work.notes and self.app.assistant):
+            return False
+        words = (
+            f"The language model needs {work}. Its answers count only if they come before the "
+            "sample is drawn."
+        )
+        asking = Confirm("Let the model read first?", words, "Let it read", "Go on without it")
+        if not await self.app.push_screen_wait(asking):
+            return False
+        self.app.activity.predicting_all, self.app.activity.run = True, None
+        self.app.assistant.predict_all()
+        self.app.notify("The model is reading. Start the sample once it has finished.")
+        return True
 
     def _start(self, opened: Callable[[], Project]) -> AuditCycle:
         """On the worker's thread."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -30,12 +30,18 @@ from robust_icl_tui.workflow.audit.units import answers_to_freeze, read_units
 
 Next = Literal["review", "predict", "start", "audit", "judge", "done"]
 """`judge` is to issue a claim, to give up an audit, or to size a sample for a precision."""
-Predict = Callable[[Store, bool], object]
-"""Brings a task's predictions up to date: for a ranking, or (True) to be frozen."""
 Offered = TypeVar("Offered")
 _LEAST_BATCH = 20
 _TIMED, _FEWEST_TIMED, _LONGEST_READING = 2000, 5, 600
 """A longer gap between two notes, in seconds, is a break."""
+
+
+class Predict(Protocol):
+    def __call__(self, store: Store, final: bool, *, at_once: bool = False) -> None:
+        """Bring a task's predictions up to date: for a ranking or, if `final`, to be frozen.
+
+        `at_once` does not wait for the language model, as the project is held meanwhile.
+        """
 
 
 @dataclass(frozen=True)
@@ -200,8 +206,8 @@ def judge(stores: Sequence[Store]) -> AuditCycle:
                 whose = f" of {one.name}" if len(cycle.tasks) > 1 else ""
                 news.append(
                     f"The audit{whose} is given up, as more reviews and a new one are now the "
-                    "shorter way. Its answers are kept and learned from, and Table 1 is uncorrected "
-                    "until then."
+                    "shorter way. Its answers are kept and learned from, and Table 1 is "
+                    "uncorrected until then."
                 )
             if cycle.sizing:
                 news += _size_for_precision(store, cycle)

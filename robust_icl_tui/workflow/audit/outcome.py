@@ -80,7 +80,7 @@ class GoalOutcome:
         survey = self.surveyed.survey
         if not (self.labels and survey.sampled.any()):
             return None
-        answers, said = survey.answer[survey.sampled], survey.predicted[survey.sampled]
+        answers, said = np.array([survey.answer, survey.predicted], np.int64)[:, survey.sampled]
         return metrics.confusion(answers, said, survey.labels + 1)
 
     @cached_property

@@ -48,11 +48,7 @@ def goal_status(store: Store, task_id: int | None = None) -> GoalStatus:
         return GoalStatus("reading", (f"Budget {one.goal.budget:,} · {fuller}", fuller, study))
     goal = describe_goal(one.goal, one.task)
     own = f"{'Goal' if is_alone else one.name}: {goal}, {messages.finds(one)}"
-    wordings = (
-        f"{study} · {own}",
-        f"{study} · {messages.finds(one)}" if is_alone else study,
-        study,
-    )
-    if any(own.needs_most for own in cycle.tasks):
-        wordings = (*(f"{words} · most must be read: press a" for words in wordings), study)
-    return GoalStatus("reading", wordings)
+    wordings = [f"{study} · {own}", *[f"{study} · {messages.finds(one)}"] * is_alone, study]
+    if any(task.needs_most for task in cycle.tasks):
+        wordings[:0] = [f"{words} · most must be read: press a" for words in wordings]
+    return GoalStatus("reading", tuple(wordings))

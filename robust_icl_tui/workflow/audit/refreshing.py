@@ -14,15 +14,16 @@ def refresh(
 ) -> None:
     """For a ranking or, if `final`, to be frozen.
 
-    Under `auto` the language model is not waited for. Its votes count where it has cast them.
+    Without `use_model`, the language model's votes count where it has cast them. A published
+    strategy, or a note's own choices, cannot do without it.
     """
     require_labels(store)
-    outlast(store, lambda: _refresh(Predictor(store, engine, progress), final))
+    outlast(store, lambda: _refresh(Predictor(store, engine, progress), final, use_model))
 
 
-def _refresh(predictor: Predictor, final: bool) -> None:
+def _refresh(predictor: Predictor, final: bool, use_model: bool) -> None:
     store = predictor.store
-    if read_settings(store).strategy != "auto" or not store.task.answer_type.classes:
+    if use_model or read_settings(store).strategy != "auto" or not store.task.answer_type.classes:
         predictor.run()
         return
     if store.predictions.behind(store.log.revision()):

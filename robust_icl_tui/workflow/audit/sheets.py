@@ -280,7 +280,8 @@ def _step(
     with named_last(), store.write():
         news = adopted().news
         if any(was and not one.audits.in_force() for one, was in zip(stores, held, strict=True)):
-            news += cycle.prepare(store, predict, partial(cycle.judge, stores))  # of thawed notes
+            thawed = partial(predict, at_once=True)
+            news += cycle.prepare(store, thawed, partial(cycle.judge, stores))
         now = cycle.advance(stores, draws)
         if note_ids := choose(now):
             asked = [one.named for one in now.tasks if whole or one.task_id in now.asked]

@@ -50,8 +50,9 @@ class Column:
         return Column(np.append(self.labels, NONE)[places], np.r_[self.values, [None]][places])
 
     def unless(self, where: Bools, other: "Column | int") -> "Column":
-        labels, values = (other, None) if isinstance(other, int) else (other.labels, other.values)
-        return Column(np.where(where, labels, self.labels), np.where(where, values, self.values))
+        new = Column.of([other], [None]) if isinstance(other, int) else other
+        labels = np.where(where, new.labels, self.labels)
+        return Column(labels, np.where(where, new.values, self.values))
 
     def differs(self, other: "Column") -> Bools:
         return np.asarray((self.labels != other.labels) | (self.values != other.values))

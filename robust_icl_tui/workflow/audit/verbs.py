@@ -1,8 +1,8 @@
 """The verbs of `Project` that lead from a goal, through an audit, to a claim and a report."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,11 @@ if TYPE_CHECKING:
     from robust_icl_tui.workflow.audit.progress import GoalProgress
     from robust_icl_tui.workflow.audit.proposals import BudgetOffers, StudyProgress
     from robust_icl_tui.workflow.audit.sheets import Certified, Step
+    from robust_icl_tui.workflow.recommending import ModelWork
 
 PathLike = str | os.PathLike[str]
+UseModel = bool | Callable[["ModelWork"], bool]
+"""Whether the language model reads before the answers are frozen, or a function that is asked."""
 
 
 class AuditVerbs(ModelVerbs):
@@ -37,7 +40,7 @@ class AuditVerbs(ModelVerbs):
         size: int | None = None,
         force: bool = False,
         yes: bool = False,
-        use_model: bool = True,
+        use_model: UseModel = True,
         progress: Progress = quiet,
     ) -> "Step":
         """Write the next notes to read for a goal, which is remembered. Repeat until `done`.
@@ -59,7 +62,7 @@ class AuditVerbs(ModelVerbs):
         size: int | None = None,
         max_error: float | None = None,
         force: bool = False,
-        use_model: bool = True,
+        use_model: UseModel = True,
         progress: Progress = quiet,
     ) -> "Step":
         """Freeze the predictions, and write one blind sample of a set size for all tasks."""
@@ -180,7 +183,9 @@ class AuditVerbs(ModelVerbs):
             cycle.require_room(cycle.AuditCycle.of(self.store.of_active_tasks()))
         return said
 
-    def start_audit(self, *, use_model: bool = True, progress: Progress = quiet) -> "AuditCycle":
+    def start_audit(
+        self, *, use_model: UseModel = True, progress: Progress = quiet
+    ) -> "AuditCycle":
         """Bring the predictions up to date, freeze them, and draw."""
         from robust_icl_tui.workflow.audit import cycle
 
@@ -211,14 +216,23 @@ class AuditVerbs(ModelVerbs):
     def _stores(self) -> list[Store]:
         return list(map(self.store.of_task, self.task_ids))
 
-    def _predictor(self, use_model: bool, progress: Progress) -> "Predict":
+    def _predictor(self, use_model: UseModel, progress: Progress) -> "Predict":
         from robust_icl_tui.workflow.audit.refreshing import refresh
 
-        def predict(store: Store, final: bool) -> None:
+        @cache
+        def waits() -> bool:
+            if not (use_model and (work := self.model_work()).notes):
+                return False
+            if agreed := use_model is True or use_model(work):
+                self.prepare()
+            return agreed
+
+        def predict(store: Store, final: bool, *, at_once: bool = False) -> None:
             def told(doing: str, done: int, total: int) -> None:
                 progress(goals.whose(store) + doing, done, total)
 
+            with_model = final and not at_once and waits()
             with self.engine_for_fitting() as engine:
-                refresh(store, engine, told, final=final, use_model=use_model)
+                refresh(store, engine, told, final=final, use_model=with_model)
 
         return predict

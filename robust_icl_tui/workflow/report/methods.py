@@ -266,7 +266,7 @@ def _findings(study: Study) -> Iterator[str]:
         one
         for one in study.questions
         if not (one.results.outcome and one.results.outcome.claim)
-        and sum(one.results.counts[status] for status in ("predicted", "pending", "failed"))
+        and any(one.results.counts[status] for status in ("predicted", "pending", "failed"))
     ]
     for _, names in _grouped(study, lacking, lambda _: ""):
         yield f"No blind audit was completed{names}, so nothing is claimed of the suggestions."
