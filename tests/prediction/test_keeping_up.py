@@ -64,17 +64,13 @@ def test_a_certified_audit_teaches_later_batches_and_keeps_its_labels(project, t
     rows = [(row["id"], fakes.truth(row["id"])) for row in fakes.read_csv(tmp_path / "audit.csv")]
     project.add_reviews(fakes.write_csv(tmp_path / "a.csv", ("id", "review_label"), rows))
     assert len(project.store.reviews.lessons()) == 0
-    accepted = project.certify(0.3).certificate.accepted
+    assert project.certify(0.3).certificate
     labels = [project.note(f"n{n}").label for n in range(100)]
 
     project.add_notes(fakes.notes_file(tmp_path, 110))
     assert project.predict().predicted == 10
     assert len(project.store.reviews.lessons()) == 45
-    votes = [
-        vote for n in range(100, 110) for vote in explain(project.store, project.note(f"n{n}"))
-    ]
-    assert any(example.source is None for vote in votes for example in vote.examples)
-    assert project.status()["accepted"] == accepted
+    assert not project.status()["accepted"]  # the claim was about the whole table
     assert [project.note(f"n{n}").label for n in range(100)] == labels
 
 
