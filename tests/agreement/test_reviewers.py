@@ -1,7 +1,7 @@
 import pytest
 
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.workflow import reviewers, reviewing
+from robust_icl_tui.workflow import reviewers
 from tests.store.helpers import start
 
 
@@ -13,8 +13,8 @@ def queue(project, limit=40):
 
 def test_skips_and_undo_are_each_reviewers_own(project, ben):
     for key in ("n1", "n0"):
-        project.run(reviewing.skip, project.note(key).id)
-    ben.run(reviewing.skip, ben.note("n0").id)
+        project.skip(project.note(key).id)
+    ben.skip(ben.note("n0").id)
     assert (queue(project, 2), queue(project)[-2:]) == (["n2", "n3"], ["n1", "n0"])
     assert (queue(ben, 2), queue(ben)[-1]) == (["n1", "n2"], "n0")
     assert (project.undo(), ben.undo(), ben.undo()) == ("n0", "n0", None)
@@ -24,15 +24,16 @@ def test_skips_and_undo_are_each_reviewers_own(project, ben):
 def test_a_change_of_reviewer_keeps_one_spelling_of_a_name(project, ben):
     ben.review("n0", "Heart")
     project.review("n1", "Lung")
-    assert project.run(reviewers.change, " ben ") == "Ben"
+    project.change_reviewer(" ben ")
+    assert project.reviewer == "Ben"
     assert project.undo() == "n0"
     for name in ("", "x" * 61, "a\x1bb"):
         with pytest.raises(InputError, match="reviewer's name"):
-            project.run(reviewers.change, name)
+            project.change_reviewer(name)
 
 
 def test_two_windows_never_hold_the_same_note(project, ben):
-    ours, theirs = project.run(reviewers.Window), ben.run(reviewers.Window)
+    ours, theirs = project.window(), ben.window()
     assert [ours.hold(1), theirs.hold(1), theirs.hold(2), ours.hold(2)] == [1, 0, 1, 0]
     with project.store.write():  # a busy project still says who holds what
         assert [theirs.hold(1), theirs.hold(5)] == [False, True]
@@ -42,11 +43,8 @@ def test_two_windows_never_hold_the_same_note(project, ben):
 
 
 def test_a_killed_window_holds_nothing(project):
-    code = (
-        "from robust_icl_tui.workflow.reviewers import Window\n"
-        "print(project.run(Window).hold(1), flush=True); input()"
-    )
-    window = project.run(reviewers.Window)
+    code = "window = project.window(); print(window.hold(1), flush=True); input()"
+    window = project.window()
     with start(code, project.path) as other:
         assert other.stdout.readline() == "True\n" and not window.hold(1)
         other.kill()

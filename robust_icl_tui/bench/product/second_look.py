@@ -14,10 +14,8 @@ from robust_icl_tui.bench.data.findings import NO, YES, Findings, load_findings
 from robust_icl_tui.bench.harness import notes_of, throwaway_project
 from robust_icl_tui.bench.product.findings_baselines import keyword_rule
 from robust_icl_tui.bench.product.robust import embedder_only
+from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.inference.interface import Engine
-from robust_icl_tui.prediction.scoring import Scoring
-from robust_icl_tui.prediction.suggesting import refresh
-from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow import reviewing
 
 REVIEWS, FLIPPED, LISTED = 500, 15, 30
@@ -33,11 +31,8 @@ def shares_found(data: Findings, finding: str, seed: int, engine: Engine) -> dic
     with throwaway_project(engine, data.task(finding), [], texts, seed=seed) as project:
         with project.store.write():
             for note, is_yes in zip(notes_of(project), given, strict=True):
-                reviewing.review(project.store, note, YES if is_yes else NO)
-        for name in ("words only", "embedded"):
-            if name == "embedded":
-                refresh(Scoring(project.store, engine, quiet))
-            listed[name] = [int(one.note.key) for one in project.second_look(LISTED)]
+                reviewing.review(project.store, note, Answer(YES if is_yes else NO))
+        listed["second look"] = [int(one.note.key) for one in project.second_look(LISTED)]
     against_rule = keyword_rule(texts, data.term(finding)) != given
     listed["keyword rule"] = np.argsort(~against_rule, kind="stable")[:LISTED].tolist()
     listed["every yes"] = np.argsort(~given, kind="stable")[:LISTED].tolist()
@@ -48,11 +43,10 @@ def shares_found(data: Findings, finding: str, seed: int, engine: Engine) -> dic
 @click.argument("folder", type=Path)
 @click.option("--seeds", default=3)
 @click.option("--first-seed", default=0)
-@click.option("--cache", type=Path)
-def main(folder: Path, seeds: int, first_seed: int, cache: Path | None) -> None:
+def main(folder: Path, seeds: int, first_seed: int) -> None:
     data = load_findings(folder)
     overall: dict[str, list[float]] = defaultdict(list)
-    with closing(embedder_only(cache)) as engine:
+    with closing(embedder_only(None)) as engine:
         for finding in data.truth:
             runs = [shares_found(data, finding, first_seed + n, engine) for n in range(seeds)]
             for name in runs[0]:
