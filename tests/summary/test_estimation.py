@@ -138,6 +138,14 @@ def test_a_wrong_mention_that_was_not_sampled_does_not_move_the_mean():
     assert holds(found, ages.mean())
 
 
+def test_a_mean_closes_in_as_the_last_notes_are_read():
+    true = np.random.default_rng(0).normal(-5, 20, 500)
+    found = estimation.mean(numbers(true, true[::-1], 30, read=np.arange(500) < 498))
+    assert holds(found, true.mean()) and found.high - found.low < 1
+    same = np.full(50, 7.0)
+    assert estimation.mean(numbers(same, same, 20)) == pytest.approx((7, 7, 7))
+
+
 def test_too_few_values_give_no_estimate():
     values = np.arange(100.0)
     few = numbers(values, values, estimation.FEWEST_VALUES - 1)

@@ -270,7 +270,9 @@ def mean(survey: Survey) -> Estimate | None:
         reach = _upper_limit(sample, sizes, scores, possible)
         holds = reach + sides * (fixed.sum() - middle * len(fixed)) >= 0
         inner, outer = np.where(holds, middle, inner), np.where(holds, outer, middle)
-    return Estimate(float(value), float(inner.min()), float(inner.max()))
+    unread = (survey.members & ~read).sum()
+    limits = (known.sum() + unread * np.array([least, most])) / (len(known) + unread)
+    return Estimate(*np.clip([value, inner.min(), inner.max()], *limits).tolist())
 
 
 def quartiles(survey: Survey) -> list[Estimate] | None:
