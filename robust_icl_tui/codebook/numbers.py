@@ -348,7 +348,9 @@ def _of_chain(chain: Sequence[_Found], join: str, text: str) -> Iterator[Mention
             yield Mention(one.start - 1, one.end, _canonical(f"-{one.amount}"), unit, "minus")
             if sign[-1] != "−" and start > 1:  # it may be a dash
                 yield Mention(one.start - 1, one.end, one.amount, unit, "after dash")
-        elif not at and before.endswith(("#", "# ", "number ")):
+        elif (not at and before.endswith(("#", "# ", "number "))) or text[
+            one.end : one.end + 1
+        ] == "+":
             yield Mention(one.start, one.end, one.amount, unit, "name")
         elif not at and one.form != "none" and (bound := _BOUND.search(before[-14:])):
             remark = "only a limit is given"

@@ -133,7 +133,7 @@ _MEASURES = (
     Measure("died?|death", "died death expired deceased"),
     Measure("born|birth", "born birth dob"),
     Measure("surgery|operation|operated", "surgery operation underwent procedure"),
-    Measure("size|dimension|diameter", "size dimension diameter measures"),
+    Measure("size|dimension|diameter", "size dimension diameter"),
 )
 
 

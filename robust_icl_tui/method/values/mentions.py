@@ -23,6 +23,8 @@ COLUMNS = np.dtype(
 """`at` is its place among the words, `kind` its amount and unit, and `shape` its spelling."""
 _WORD = re.compile(r"[a-zß-\u1fff\u3040-\ud7ff]+|[.,;:()\n#=]|[0-9]+(?:[.,:][0-9]+)*")
 _DIGITS = re.compile(r"\d+")
+_BRITISH = re.compile("(?<=..o)u(?=r)|[ao](?=e[^s])")
+"""What "tumour", "haemoglobin" and "oedema" have more than in American spelling."""
 _STEM = 5
 _REACH = 200
 """The characters on each side of a mention whose words are kept."""
@@ -50,7 +52,9 @@ class Numbering(dict[Key, int], Generic[Key]):
 
 class _Stems(dict[str, int]):
     def __missing__(self, word: str) -> int:
-        self[word] = hashed("0" if word[0].isdigit() else word.removesuffix("s")[:_STEM])
+        self[word] = hashed(
+            "0" if word[0].isdigit() else _BRITISH.sub("", word).removesuffix("s")[:_STEM]
+        )
         return self[word]
 
 
