@@ -109,7 +109,9 @@ class QuestionPanel(Widget):
             yield plain(f"The mention does not count: {found.reason}.")
         if note.voter_labels and not (found.sentences or note.candidates):
             said_by = Counter(map(Answer, note.voter_labels.values()))
-            if suggested in said_by:
+            if row.is_doubtful:
+                yield Content("It is a guess from the note as a whole.")
+            elif suggested in said_by:
                 yield Content("Similar notes have this answer.")
             else:
                 other = said(row, said_by.most_common(1)[0][0])

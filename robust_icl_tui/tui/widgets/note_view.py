@@ -281,7 +281,7 @@ class NoteText(LazyLines, can_focus=True):
 
     def _open_at_evidence(self) -> None:
         """A long sentence may not fit, and its deciding words must."""
-        first = self.deciding or next(iter(self.marks.stops), None)
+        first = self.deciding or next(iter((*self.marks.stops, *self.marks.others)), None)
         for span in () if self._opening else filter(None, (first, *self.marks.quotes[:1])):
             self._reveal(span)
         self._opened_at = self.scroll_offset.y
