@@ -226,7 +226,7 @@ class NotesScreen(JudgingPage):
             "  in audit" if note.hidden else Content(f"{sign} {status}").stylize(colour),
             line(said(row, row.shown)) if row.shown and row.applies else "–",
             "" if judged or row.confidence is None else chance(row.confidence),
-            deciding_words(note.text.body, found, max(room, 1))
+            deciding_words(note.text.body, found, max(room, 1), row.task.task.all_terms)
             or line(note.text.body[:400], style="$muted"),
         )
 

@@ -257,7 +257,8 @@ def _words(row: FormRow, width: int) -> Content:
     later = (
         line(f"or {said(row, row.later)}?", 24, "bold $warning") + " " if row.later else Content()
     )
-    words = deciding_words(row.note.text.body, row.evidence, max(width - later.cell_length, 1))
+    room, terms = max(width - later.cell_length, 1), row.task.task.all_terms
+    words = deciding_words(row.note.text.body, row.evidence, room, terms)
     return later + (
         words or Content("no deciding words found" * row.is_open).stylize("italic $muted")
     )

@@ -106,7 +106,7 @@ class QuestionPanel(Widget):
         if remark := next((one.remark for one in row.candidates if one.answer == suggested), ""):
             yield plain(f"({remark})")
         if found.reason:
-            yield plain(f"The mention does not count: {found.reason}.")
+            yield plain(f"The mention is {found.reason}, so it does not count.")
         if note.voter_labels and not (found.sentences or note.candidates):
             said_by = Counter(map(Answer, note.voter_labels.values()))
             if row.is_doubtful:
@@ -152,7 +152,7 @@ def _rivals(row: FormRow, keys: Mapping[Answer, str], width: int) -> Iterator[Co
 def _places(row: FormRow, width: int, room: int) -> list[Content]:
     """Where the note has the question's terms, which saves a hunt. The likeliest get the room."""
     chosen: list[TermMark] = []
-    for term in sorted(row.evidence.terms, key=lambda one: -one.strength):
+    for term in sorted(row.evidence.terms, key=_weight, reverse=True):
         if len(chosen) < room - 1 and all(
             abs(term.start - one.start) > width // 3 for one in chosen
         ):
@@ -162,3 +162,8 @@ def _places(row: FormRow, width: int, room: int) -> list[Content]:
         for one in sorted(chosen, key=lambda one: one.start)
     ]
     return lines and [keyed("d", Content("Where the note mentions it").stylize("bold")), *lines]
+
+
+def _weight(term: TermMark) -> float:
+    """A place that names an answer or denies the matter says more than a bare term."""
+    return term.strength * (2 if term.denied or term.label is not None else 1)

@@ -1,6 +1,7 @@
 """How a task's answer is written in a list, with the words of the note that decided it."""
 
 import re
+from collections.abc import Sequence
 
 from textual.content import Content
 
@@ -57,8 +58,8 @@ def answer_of(row: SheetRow) -> tuple[Content, bool]:
     return Content(f"  {words}").stylize("$muted"), False
 
 
-def deciding_words(body: str, found: Evidence, width: int) -> Content:
-    """Empty where nothing in the note decided."""
+def deciding_words(body: str, found: Evidence, width: int, terms: Sequence[str] = ()) -> Content:
+    """Empty where nothing in the note decided. A whole sentence is cut around one of `terms`."""
     sentence = None if found.nearest_miss else next(iter(found.sentences), None)
     if len(found.quotes) > 1:
         parts = (quoted(body, one, 0) for one in found.quotes)
@@ -67,8 +68,8 @@ def deciding_words(body: str, found: Evidence, width: int) -> Content:
         return quoted(body, found.quotes[0], width, None if sentence in found.quotes else sentence)
     if sentence is None:
         return Content()
-    terms = (one[:2] for one in found.terms if sentence[0] <= one.start < sentence[1])
-    return quoted(body, next(terms, (sentence[0], sentence[0])), width, sentence)
+    term = re.compile("|".join(map(re.escape, terms)), re.IGNORECASE).search(body, *sentence)
+    return quoted(body, term.span() if term else (sentence[0], sentence[0]), width, sentence)
 
 
 def quoted(body: str, span: Span, width: int, within: Span | None = None) -> Content:
