@@ -67,7 +67,7 @@ def robust(
     from robust_icl_tui.workflow.models import default_model
 
     dataset = load_dataset(data)
-    if no_model and not dataset.task.answer_set.classes:
+    if no_model and not dataset.task.answer_type.classes:
         raise InputError(f"{dataset.name} has no shared labels for the voter. Drop --no-model.")
     model = None if no_model else session.model or default_model()
     engine = start_cached(model, session.hardware, cache) if model else bench.embedder_only(cache)
@@ -157,7 +157,7 @@ def scale(_: Session, data: Path, examples: int, as_json: bool) -> None:
     from robust_icl_tui.bench.product.speed_at_scale import measure
 
     dataset = load_dataset(data)
-    if not dataset.task.answer_set.classes:
+    if not dataset.task.answer_type.classes:
         raise InputError(f"{dataset.name} has no shared labels. Choose a dataset such as AG News.")
     small, large = (measure(dataset, size, size // 2) for size in (examples // 10, examples))
     if as_json:

@@ -313,9 +313,6 @@ class Audits:
             found.setdefault(patient or id, []).append((id, date))
         return list(found.values())
 
-    def has_patients(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM notes WHERE patient != '' LIMIT 1"))
-
     def keys(self, note_ids: Iterable[int]) -> list[str]:
         return self._db.column(
             f"SELECT key FROM notes WHERE id {_AMONG} ORDER BY id", ids(note_ids)

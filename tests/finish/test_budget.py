@@ -33,6 +33,8 @@ def test_a_budget_buys_one_sample_for_all_tasks_and_can_be_raised(codebook_proje
     heart = project.summary().as_json()[0]
     assert heart["low"] <= 1 / 3 <= heart["high"] and heart["basis"] == "corrected"
 
+    with pytest.raises(InputError, match="100 notes have been read or drawn"):
+        project.finish(path, budget=50)
     step, files = finish(project, TRUTHS, budget=130)
     assert not ids(files, blind=False) and not set(sample) & set(ids(files, blind=True))
     assert [(one.flow.drawn, one.progress.attempt) for one in step.tasks] == [(115, 1)] * 2
@@ -50,6 +52,13 @@ def test_earlier_reading_counts_and_a_budget_that_leaves_no_sample_is_refused(co
     assert not project.has_goal()
     step, files = finish(project, TRUTHS, budget=60)
     assert len(ids(files, blind=True)) == 30 and step.cycle.read == 60
+
+
+def test_a_task_that_comes_late_is_taught_before_its_sample(codebook_project):
+    project = codebook_project([HEART], {"heart": TRUTHS["heart"]})
+    project.change_codebook([HEART, SKIN])
+    step, _ = finish(project, TRUTHS, budget=70)
+    assert step.tasks[1].flow.ranked >= 6 and step.cycle.read <= 70
 
 
 def test_a_budget_of_patients_counts_patients(codebook_project):

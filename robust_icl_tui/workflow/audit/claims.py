@@ -137,7 +137,7 @@ def news(store: Store) -> list[str]:
 
 def _adopt(store: Store, goal: Goal | None) -> list[str]:
     if goal and goal.by == "patient":
-        if not store.audits.has_patients():
+        if not store.notes.has_patients():
             raise InputError(
                 "No note has a patient. Name the patients' column when you add the notes "
                 "(--group-column), or state the goal for notes."

@@ -116,12 +116,16 @@ class Wish:
         if not self.by and len(units) > 1:
             raise InputError("Some goals count notes and some patients. Say which, with --by.")
         by = self.by or next(iter(units), "note")
-        budget = self.budget or 0
-        if self.precision:
-            spent = store.audits.count_read([one.task_id for one in stores], by, drawn=True)
-            budget = first_budget(self.precision, count_units(store, by), spent)
-            if all(one.audits.in_force() for one in stores):
-                budget = spent  # the sample in hand tells how much more is needed
+        spent = store.audits.count_read([one.task_id for one in stores], by, drawn=True)
+        budget, drawn = self.budget or 0, [one for one in stores if one.audits.in_force()]
+        if self.precision:  # a sample in hand tells how much more is needed
+            first = first_budget(self.precision, count_units(store, by), spent)
+            budget = spent if drawn == stores else first
+        elif drawn and budget < spent and (read_goal(drawn[0]) or Goal()).budget != budget:
+            raise InputError(
+                f"{count(spent, by)} have been read or drawn for the sample already, and a budget "
+                "counts them all. Give a larger one."
+            )
         goal = Goal(by=by, budget=budget, precision=self.precision or 0)
         return {one.task_id: keeping_claim(one, goal) for one in stores}
 

@@ -167,7 +167,9 @@ def _fixed_stage(units: Units, sample: Sample | None, spent: int) -> tuple[Stage
     elif not (units.unread and (~units.read & ~units.failed).any()):
         return "done", None
     else:
-        left, review = more, max(budget.teaching(goal.budget) - spent, 0)
+        # A task that came late, or was left blank, has been taught less than was spent.
+        taught = len(units) - units.unread if goal.by == "note" else spent
+        left, review = more, max(budget.teaching(more + taught) - taught, 0) * bool(goal.budget)
     left = min(left, units.unread)
     advice = Advice(review, Remaining(left, left, left), 0, budget.RATIO, max(left - review, 0))
     return "audit" if sample else "review" if review else "ready", advice

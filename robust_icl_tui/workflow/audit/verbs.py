@@ -166,7 +166,7 @@ class AuditVerbs(ModelVerbs):
         return rarer_label(self.store)[0]
 
     def has_patients(self) -> bool:
-        return self.store.audits.has_patients()
+        return self.store.notes.has_patients()
 
     def goals_for(self, wish: Wish) -> dict[int, Goal]:
         return wish.goals(self.store, self.task_ids)

@@ -95,7 +95,7 @@ def read_study(store: Store, task_ids: Sequence[int]) -> Study:
         return Study(
             release=version("robust-icl-tui"),
             notes=count_units(store, "note"),
-            patients=count_units(store, "patient") * store.audits.has_patients(),
+            patients=count_units(store, "patient") * store.notes.has_patients(),
             read=store.audits.count_read(task_ids),
             reviewers=store.audits.count_reviewers(task_ids),
             questions=[question(store.of_task(id)) for id in task_ids],
@@ -139,7 +139,7 @@ def _reading(study: Study) -> Iterator[str]:
     yield f"In all, {_were(study.read, 'note')} read, by {count(study.reviewers, 'reviewer')}."
     goals = [one.progress for one in study.outcomes if not one.progress.goal.size]
     if budget := max((one.goal.budget for one in goals), default=0):
-        yield f"Reading was limited to a budget of {count(budget, study.by)}."
+        yield f"The budget of reading was {count(budget, study.by)}."
     claims = (one for one in goals if not one.goal.budget)
     for goal, names in _grouped(study, claims, lambda one: describe_goal(one.goal, one.task)):
         yield f"The goal{names} was: {goal}."
