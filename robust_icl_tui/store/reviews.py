@@ -180,12 +180,15 @@ class Reviews:
         )
 
     def lessons(self) -> Lessons:
+        """An audit's answers are left out until it is certified, or new notes can gain by them."""
         rows = self._db.rows(
             "SELECT n.id, text_id, (SELECT min(id) FROM texts WHERE digest = t.digest), label, "
             f"fair, value FROM {self._in_force} JOIN notes n ON n.id = i.note_id "
             "JOIN texts t ON t.id = text_id WHERE review_id NOTNULL AND label NOTNULL "
             "AND n.id NOT IN (SELECT note_id FROM frozen JOIN audits a ON a.id = audit_id "
-            f"WHERE a.{self._own} AND sampled AND certificate ISNULL) ORDER BY review_id"
+            f"WHERE a.{self._own} AND sampled AND certificate ISNULL AND NOT EXISTS ("
+            f"SELECT 1 FROM items WHERE {self._own} AND review_id ISNULL AND note_id > "
+            f"(SELECT max(note_id) FROM frozen WHERE {self._own}))) ORDER BY review_id"
         )
         numbers = np.array([row[:5] for row in rows], np.int64).reshape(-1, 5)
         note, text, copy, label, fair = numbers.T
