@@ -56,5 +56,5 @@ def notes_of(project: Project) -> list[Note]:
 
 
 def _file(name: str, task: Task, records: list[Record]) -> Records:
-    columns = Columns(choices=next(iter(task.answer_set.columns), None))
+    columns = Columns(choices=next(iter(task.answer_type.columns), None))
     return Records(Path(name), name, columns, (), records, [], 0)

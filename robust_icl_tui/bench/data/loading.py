@@ -63,7 +63,7 @@ def labelled_dataset(file: Records) -> Dataset:
     items = []
     for index in np.random.default_rng(0).permutation(len(file.records)):
         record = file.records[index]
-        label = task.answer_set.index(record.label)
+        label = task.answer_type.index(record.label)
         assert record.text and label is not None
         items.append(Item(record.text, label))
     if len({item.answer for item in items}) < 2:

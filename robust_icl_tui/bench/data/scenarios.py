@@ -68,7 +68,7 @@ def build(
     """
     if n_examples < 0 or n_reviews < 0 or seed < 0:
         raise InputError("The seed and the numbers of examples and reviews cannot be negative.")
-    if noise in ("unlike", "swap", "enriched") and not dataset.task.answer_set.classes:
+    if noise in ("unlike", "swap", "enriched") and not dataset.task.answer_type.classes:
         raise InputError(f"{noise!r} needs shared labels, which {dataset.name} lacks. Try 'd1'.")
     rng = np.random.default_rng(seed)
     train, notes = _shuffled(dataset.train, rng), _shuffled(dataset.test, rng)
