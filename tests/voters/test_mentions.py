@@ -88,6 +88,24 @@ FORMS = {
             "The vascular pedicle is inked.": ("not stated", None),
         },
     ),
+    "degrees": (
+        task("How bad is the aortic stenosis?", "none|mild|moderate|severe", "aortic stenosis"),
+        {
+            "Mild LVH. Mild TR, severe aortic stenosis.": ("severe", "severe aortic stenosis"),
+            "Severe MR. Aortic stenosis is mild.": ("mild", "stenosis is mild"),
+            "Severe MR. No aortic stenosis.": ("none", "No aortic stenosis"),
+            "Moderate MR.": ("none", None),
+        },
+    ),
+    "results": (
+        task("What is the oestrogen receptor status?", "positive|negative|not stated", "ER"),
+        {
+            "ER was assessed by staining. ER negative.": ("negative", "ER negative"),
+            "ER-, PR+.": ("negative", "ER-"),
+            "ER: positive, PR: negative.": ("positive", "ER: positive"),
+            "ER to follow.": ("not stated", None),
+        },
+    ),
     "contexts": (
         task("What is the smoking status?", "current|former|never|unknown", "smok"),
         {

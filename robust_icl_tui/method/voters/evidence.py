@@ -26,7 +26,7 @@ _BEFORE, _AFTER, _TO_A_CUE = 2, 3, 40
 """Tokens."""
 _PAUSES = frozenset((",", ";", "(", ")", "but", "and", "with"))
 _PLAIN = "a|an|the|of|or|for|by|in|to|at|is|are|was|were|there|as|on|from"
-_LOOSE_ENDS = _PAUSES | {DASH, ":", "-", "·-", "-·", "/", *_PLAIN.split("|")}
+_LOOSE_ENDS = _PAUSES | {DASH, ":", "·-", "-·", "/", *_PLAIN.split("|")}
 _STOPS = _PAUSES | {TICKED, UNTICKED, DASH, ":"}
 _KIN = frozenset(KIN.split("|"))
 

@@ -56,6 +56,11 @@ SYNONYMS = (
     r"moderate|moderately",
     r"severe|severely|marked",
 )
+MODIFIERS = (
+    r"mild|moderate|severe|trace|trivial|minimal|small|large|low|high|normal|abnormal|reduced"
+    r"|increased|left|right|bilateral|upper|lower|acute|chronic|partial|complete|stable"
+)
+"""Words that may describe anything, and so name a label only beside its subject."""
 ABBREVIATIONS = {
     "vascular": r"lvs?i|angioinva\w+|h?emangioinva\w+|vessels?",
     "lymphatic": r"lvs?i|lymphangi(?:osis|tic|oinva\w+)",
@@ -100,6 +105,7 @@ INVOLVED = (
 )
 REACHES = r"exten(?:d\w*|sion)|present|reach\w+|invad\w+|infiltrat\w+|identified|seen|focally"
 SPARED = r"negative|neg|free|clear|clean|uninvolved|benign|reactive|unremarkable|tumorfree"
+RESULTS = r"positive|pos|\+|detected|amplified|grew|negative|neg"
 AT_A_DISTANCE = r"from|away|distance|clearance|within|closest|nearest"
 
 PASSING = (

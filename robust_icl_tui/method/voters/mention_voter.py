@@ -40,8 +40,8 @@ PRIORS = {
     "absent": (3.6, 1.0),
     "denied": (0.5, 1.0),
     "in the label's context": (5.5, 1.0),
-    "site reached": (2.0, 1.0),
-    "site spared": (2.0, 1.0),
+    "stated, on a scale": (2.0, 1.0),
+    "denied, on a scale": (2.0, 1.0),
     "nothing said": (2.5, 1.0),
     **{context.name: (0.0, 1.2) for context in list(Context)[1:]},
     **{f"neighbour {at}": (0.0, 1.5) for at in range(2 * NEIGHBOURS)},
@@ -97,6 +97,8 @@ class MentionFeatures:
         if question.silent is not None:
             scale = _UNSAID if question.finding is not None else 1
             self._put(question.silent, "nothing said", scale * (1 - said))
+        elif question.finding is None and Role.ABSENT in question.roles:
+            self._put(question.roles.index(Role.ABSENT), "nothing said", 1 - said)
         none = np.zeros(0, int)
         rows, columns, values = map(np.concatenate, zip((none,) * 3, *self._cells, strict=True))
         shape = len(corpus), self.n_labels * len(PRIORS)
@@ -199,7 +201,8 @@ class MentionFeatures:
                 self._witness(at, own, own.credits * says_so * (own.credits > _ENOUGH))
             elif role == Role.ABSENT:
                 self._put(at, "absent", np.full(len(stated), float(question.finding is not None)))
-                self._put(at, "denied", own.most(denials) * (1 - stated))
+                feature = "denied, on a scale" if question.finding is None else "denied"
+                self._put(at, feature, own.most(denials) * (1 - stated))
                 self._witness(at, own, against * says_so * (own.strengths > _ENOUGH))
             elif role in (Role.ENDED, Role.POSSIBLE):
                 within = own.within(Context[role.name], *[Context.PAST] * (role == Role.ENDED))
@@ -208,10 +211,10 @@ class MentionFeatures:
             elif role == Role.SILENT:
                 self._witness(at, own, own.within(Context.UNANSWERED))
             elif level == 0:
-                self._put(at, "site spared", own.most(denials) * (1 - stated))
+                self._put(at, "denied, on a scale", own.most(denials) * (1 - stated))
                 self._witness(at, own, denials * says_so)
             elif level:
-                self._put(at, "site reached", stated)
+                self._put(at, "stated, on a scale", stated)
                 self._witness(at, own, own.credits * says_so * counts)
         return own.most(own.strengths * (own.found.contexts != Context.UNANSWERED))
 

@@ -56,7 +56,8 @@ def find_mentions(corpus: Corpus, question: Question) -> Found:
 
 
 def find_labels(corpus: Corpus, question: Question) -> tuple[Mentions, ...]:
-    roles, steps = question.roles, _steps(question)
+    tokens, roles, steps = corpus.tokens, question.roles, _steps(question)
+    places = find_terms(corpus, question.where, question.wording)
     shared = Counter(word for own in question.spellings for word in key_words(own[0]))
     labels = []
     for at, (role, step) in enumerate(zip(roles, steps, strict=True)):
@@ -65,7 +66,10 @@ def find_labels(corpus: Corpus, question: Question) -> tuple[Mentions, ...]:
         if role == Role.NAMED and step:
             parts += _of_step(corpus, question, *step)
         for name in question.spellings[at][bool(step) :] if role == Role.NAMED else ():
-            parts += _of_name(corpus, name, shared)
+            named = _of_name(corpus, name, shared)
+            parts += (
+                [_near(tokens, own, places, name) for own in named] if question.where else named
+            )
         labels.append(Mentions.joined(parts))
     return tuple(labels)
 
@@ -108,7 +112,7 @@ def _subject(corpus: Corpus, question: Question) -> Mentions:
         return find_words(corpus, question.words if is_plain else ())
     tokens, parts = corpus.tokens, []
     terms = [one for term in question.subject for one in alternatives(term)]
-    if question.finding is None:
+    if question.finding is None and Role.ABSENT not in question.roles:
         terms = [term for term in terms if question.names_a_site(term)]
     noun, of_all = _noun(question, terms)
     nouns = tokens.where(_words_like(tokens, [noun] if noun else []))
@@ -119,6 +123,8 @@ def _subject(corpus: Corpus, question: Question) -> Mentions:
             others = np.setdiff1d(tokens.where(same), np.append(found.starts, found.ends - 1))
             found = Mentions.joined([found, Mentions.at(corpus, others, 1)])
             found = _with_verdicts(corpus, found, last)
+        elif question.asks_for_a_result:
+            found = _with_results(corpus, found)
         elif noun and (of_all or _is_adjective(last)):
             found = _with_noun(corpus, found, nouns)
         parts.append(found)
@@ -170,6 +176,17 @@ def _descriptors(corpus: Corpus, letter: str) -> list[Mentions]:
         found = found.where(found.strengths > 0.5)
         parts.append(found.at_least(np.full(len(found), level == "0"), Context.DENIED))
     return parts
+
+
+def _with_results(corpus: Corpus, tests: Mentions) -> Mentions:
+    """Each test with its result. One that is denied already keeps that."""
+    tokens = corpus.tokens
+    results = Mentions.at(corpus, tokens.where(tokens.like(lexicon.RESULTS)), 1)
+    is_negative = tokens.like(lexicon.SPARED)[tokens.ids[results.starts]]
+    results = results.at_least(is_negative, Context.DENIED)
+    is_open = tests.contexts < Context.DENIED
+    found = _nearest(tokens, tests.where(is_open), results, np.ones(len(results), bool))
+    return Mentions.joined([found, tests.where(~is_open)])
 
 
 def _with_verdicts(corpus: Corpus, sites: Mentions, name: str) -> Mentions:
@@ -327,6 +344,16 @@ def _of_step(
         other = tokens.where(tokens.like("dysplas\\w+|intraepithelial|situ|dcis|pin|panin|adenoma"))
         parts = [own.scaled(np.where(distances(tokens, own, other) <= 4, 0.3, 1)) for own in parts]
     return parts
+
+
+def _near(tokens: Tokens, found: Mentions, places: Mentions, name: str) -> Mentions:
+    """A label's name counts for less away from where the user said to look."""
+    gaps = distances(tokens, found, np.union1d(places.starts, places.ends - 1))
+    if not re.fullmatch(lexicon.MODIFIERS, name.casefold()):
+        return found.scaled(np.where(gaps <= 2 * NEAR, 1, 0.6))
+    pauses = tokens.where(tokens.among((",", ";", "and", "with")))
+    is_parted = (distances(tokens, found, pauses) < gaps) & (gaps > 2)
+    return found.scaled(np.where(gaps > NEAR, 0.05, np.where(is_parted, 0.3, 1)))
 
 
 def _of_name(corpus: Corpus, name: str, shared: Counter[str]) -> list[Mentions]:

@@ -10,8 +10,8 @@ import numpy as np
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.method.voters import lexicon
 from robust_icl_tui.method.voters.context import Context
-from robust_icl_tui.method.voters.cues import KIN
-from robust_icl_tui.method.voters.terms import key_words
+from robust_icl_tui.method.voters.cues import FOREIGN, KIN
+from robust_icl_tui.method.voters.terms import PLAIN_WORDS, key_words
 from robust_icl_tui.method.voters.tokens import tokenize
 
 
@@ -134,6 +134,15 @@ class Question:
             re.fullmatch(disease, word) and word not in said for word in asked
         )
 
+    @property
+    def asks_for_a_result(self) -> bool:
+        """As of a test or a receptor, whose name alone does not make it positive."""
+        name = "" if self.finding is None else self.spellings[self.finding][0].casefold()
+        is_asked = name == "positive" or self._asks("positive")
+        return is_asked and not _has(
+            r"positive|pos", " ".join(self.subject).casefold().replace("+", " pos")
+        )
+
     @cached_property
     def credits(self) -> Floats:
         """How far a mention counts in each context, before any review."""
@@ -169,9 +178,9 @@ class Question:
 
     @property
     def _is_foreign(self) -> bool:
-        """A one-word question is too short to tell."""
-        words = tokenize(self.wording)
-        return len(self.words) > 3 and len(self.words) == len({w for w in words if w.isalnum()})
+        words = set(tokenize(self.wording))
+        is_odd = not self.wording.isascii() or not words.isdisjoint(FOREIGN.split("|"))
+        return is_odd and words.isdisjoint(PLAIN_WORDS - {"a", "s"})
 
     @property
     def _asks_if_spared(self) -> bool:

@@ -49,7 +49,8 @@ _HEADINGS = {
     r"(?: these)?(?: (?:medic\w+|meds|drugs|problems))?(?=:)"
     r"|(?:medic\w+|meds) (?:discontinued|stopped)",
     Section.BODY: r"findings?|micro\w*(?: (?:description|examination|findings))?|comments?"
-    r"|(?:physical )?exam\w*|history(?: of present\w* \w+)?|hpi|personal history|social history|medications|plan"
+    r"|(?:physical )?exam\w*|history(?: of present\w* \w+)?|hpi|medications|plan"
+    r"|(?:personal|social) history"
     r"|review of systems|ros|hospital course|procedure|technique|results?|comparison",
 }
 _KNOWN = re.compile(

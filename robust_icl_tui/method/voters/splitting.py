@@ -45,7 +45,8 @@ _CANNOT_START = re.compile(r"(?:OF|OR|AND|FOR|BY|IS|ARE|IDENTIFIED|SEEN|INVOLVED
 _STOP_AT_WRAP = re.compile(r"\.(?:(?<=,\.)|(?<= the\.)|(?<= of\.)|(?<= and\.)|(?<= with\.)) ")
 _ANSWER = re.compile(
     r"(?:A: ?|Answer: ?|- ?)?(?:(?:\[[ x]?\]|[☐□☒☑]) ?(?:yes|no|[yn])\b"
-    r"|(?:yes|no|0(?!\.\d)|none(?: reported| noted)?|nil|never|denie[sd]|negative|positive|absent|present|uninvolved"
+    r"|(?:yes|no|0(?!\.\d)|none(?: reported| noted)?|nil|never|denie[sd]|negative|positive"
+    r"|absent|present|uninvolved"
     r"|not (?:identified|seen|present|involved))[ \t]*(?:[.,;(\r\n☐□☒☑]|\[[ x]?\]|$))",
     re.IGNORECASE,
 )
