@@ -118,10 +118,6 @@ class Task:
         return OwnChoices() if self.own_choices else Labels(self.names, self.find)
 
     @property
-    def answer_set(self) -> AnswerType:
-        return self.answer_type
-
-    @property
     def has_any_part(self) -> bool:
         return any(label.any_part for label in self.labels)
 
