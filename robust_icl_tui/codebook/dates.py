@@ -1,6 +1,7 @@
 """The answer type of a date, and the dates that a note mentions."""
 
 import re
+from bisect import bisect
 from calendar import monthrange
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -256,8 +257,8 @@ def _worked_out(text: str, written: list[Mention], today: date | None) -> Iterat
                 value = (today + timedelta(days)).isoformat()
                 yield Mention(*match.span(), value, "", "today", f"{steps}the note's date")
             continue
-        before = [one for one in whole if one.end <= match.start()]
-        for basis in (one for one in before[-2:] if one.start == before[-1].start):
+        before = whole[: bisect(whole, match.start(), key=lambda one: one.end)][-2:]
+        for basis in (one for one in before if one.start == before[-1].start):
             value = (date.fromisoformat(basis.written) + timedelta(days)).isoformat()
             remark = f"{steps or 'the same day as '}{basis.written}"
             form = basis.form if basis.form in _EITHER_ORDER.values() else "worked out"

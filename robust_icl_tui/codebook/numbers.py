@@ -44,6 +44,7 @@ _MILLIMETRES = {"centimeter": 10, "inch": 25.4, "meter": 1000}
 _BODY_HEAT = {"degC": ("degF", 90, 110), "degF": ("degC", 32, 43)}
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?")
 _DECIMAL_MARK = re.compile(r"\s[0-9]{1,3}([.,])[0-9]{1,2}\s")
+_DASH = "the dash may be a minus sign"
 _MOST_DIGITS = 15
 
 
@@ -63,6 +64,7 @@ class Number(ValueType):
         named = [one for one in units.measures(question) if one.grams_a_mole or one.charge]
         self._measure = named[0] if len(named) == 1 else None
         asks_count = re.search(r"(?i)\b(?:how many|number of|count of) (\w+ ?\w*)", question)
+        self._is_count = bool(asks_count) and not self._unit
         if not self._unit:
             self.counted = self.unit or (asks_count[1] if asks_count else "")
         self.hint = "a number"
@@ -82,7 +84,10 @@ class Number(ValueType):
         self.leanings = {"of": -1.0 + is_second * 2, "part": 0.0 - is_second * 2}
         self.leanings |= {"side": -2, "low": -2, "high": -1.5, "bound": -1.5, "none": -2}
         self.leanings |= dict.fromkeys(("side", "largest") * bool(self.counted), -4)
-        self.leanings |= {"word": -0.5, "after dash": -0.5, "minus": -0.5, "name": -5}
+        self.leanings |= {"word": -0.5, "name": -5}
+        # A score is often negative, and a measurement seldom.
+        is_score = not (self._unit or self._is_count)
+        self.leanings |= {"minus": 0 if is_score else -2, "after dash": -2 if is_score else -0.5}
 
     def describe(self, answer: Answer, text: object = None) -> str:
         if answer.value is None:
@@ -130,7 +135,7 @@ class Number(ValueType):
     def value_of(self, written: str, unit: str) -> str | None:
         if unit == "none" and not self.counted:
             return None
-        if self.counted and written.startswith("-"):
+        if self._is_count and written.startswith("-"):
             return None
         value = self._converted(written, self._meant(written, unit))
         return value if value is not None and self.allows(value) else None
@@ -144,7 +149,7 @@ class Number(ValueType):
             f"near {(size + 1) // 2}": 0.0,
         }
         if "." in written:
-            found["fraction"] = -3.0 if self.counted else 0.0
+            found["fraction"] = -3.0 if self._is_count else 0.0
         if meant and self._unit:
             factor, _ = units.conversion(meant, self._unit, self._measure) or (1, 0)
             found[f"in {meant}"] = 0.0 if 0.005 < factor < 200 else -2.0
@@ -347,7 +352,7 @@ def _of_chain(chain: Sequence[_Found], join: str, text: str) -> Iterator[Mention
         if sign[-1:] in ("-", "−", "–") and not sign[:-1].isalnum() and one.form == "digits":
             yield Mention(one.start - 1, one.end, _canonical(f"-{one.amount}"), unit, "minus")
             if sign[-1] != "−" and start > 1:  # it may be a dash
-                yield Mention(one.start - 1, one.end, one.amount, unit, "after dash")
+                yield Mention(one.start - 1, one.end, one.amount, unit, "after dash", _DASH)
         elif (not at and before.endswith(("#", "# ", "number "))) or text[
             one.end : one.end + 1
         ] == "+":

@@ -126,6 +126,25 @@ def test_a_copy_of_a_reviewed_note_gets_its_value_and_with_the_same_day_its_date
     assert fall.note("b").answer.value == "2024-03-03" != fall.note("c").answer.value
 
 
+def test_a_dash_is_a_minus_sign_before_a_score_and_not_before_a_size(new_project):
+    book = [
+        ("t_score", "What is the T-score?", "number", "SD"),
+        ("size", "How big?", "number", "mm"),
+    ]
+    project = new_project(book, [("a", "Hip T-score -2.5. Lesion size: -1.5 cm.")])
+    suggest(project)
+    assert [one.note("a").answer.value for one in project.each_task()] == ["-2.5", "15"]
+
+
+def test_pages_of_results_do_not_hide_the_value(new_project):
+    pages = " ".join(f"Result {n % 390 + 1}.5;" for n in range(9000))
+    notes = [(n, f"{pages} Weight {70 + n} kg. {pages[:500]}") for n in range(4)]
+    project = new_project(CODEBOOK[:1], notes)
+    project.review("0", 70)
+    suggest(project)
+    assert [project.note(id).answer.value for id in "123"] == ["71", "72", "73"]
+
+
 def test_an_undo_takes_back_what_a_review_taught(clinic):
     weight = clinic.of_task("weight")
     suggest(clinic)

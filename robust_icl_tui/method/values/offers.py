@@ -7,6 +7,7 @@ it, fading with distance, and its size, rank and place in the note.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,9 @@ from robust_icl_tui.method.values.sums import Counts, Sum, sums
 FEATURES = 1 << 20
 NOT_STATED = 0
 """Its number among the values."""
+MOST_OFFERS = 300
+"""Of one note's mentions."""
+_MENTIONS_AT_ONCE = 20_000
 
 FADING = {"word": 0.92, "stop": 0.4, "mention": 0.5, "common": 0.4}
 """What a word's weight is multiplied by: for each word, sentence end and other mention on the way
@@ -151,7 +155,7 @@ class Offering:
             self._roles[np.array(own, int) % FEATURES] |= 1 << role
 
     def offers(self, scanned: Sequence[Scanned]) -> Offers:
-        found = self._found(scanned)
+        found = self._found_in_batches(scanned)
         plain, added = len(found.notes), self._sums(found)
         parts = [found.mentions[one.parts] for one in added]
         if added:
@@ -190,6 +194,21 @@ class Offering:
             rows.append((number, size, sum(traits.values()), hashes, written.isdigit()))
         self._kinds = np.concatenate([self._kinds, np.array(rows, _KINDS)])
         return self._kinds[kinds]
+
+    def _found_in_batches(self, scanned: Sequence[Scanned]) -> _Found:
+        """A chart with pages of results offers only its likeliest, which bounds the memory."""
+        batches = np.cumsum([len(one.mentions) for one in scanned]) // _MENTIONS_AT_ONCE
+        ends = [0, *np.flatnonzero(np.diff(batches)) + 1, len(scanned)]
+        kept = []
+        for start, end in pairwise(ends):
+            found = self._found(scanned[start:end])
+            order = np.lexsort((-found.prior, found.notes))
+            ranks = np.arange(len(order)) - np.searchsorted(found.notes, found.notes)
+            if (ranks >= MOST_OFFERS).any():
+                found = found[np.sort(order[ranks < MOST_OFFERS])]
+            found.notes = found.notes + start
+            kept.append(vars(found).values())
+        return found if len(kept) == 1 else _Found(*map(np.concatenate, zip(*kept, strict=True)))
 
     def _found(self, scanned: Sequence[Scanned]) -> _Found:
         forms = self._scanner.forms
