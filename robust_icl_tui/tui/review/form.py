@@ -226,14 +226,17 @@ class FormView(Widget):
             (f"{ROW_KEYS[index % len(ROW_KEYS)]} ", "$primary"),
             name.stylize("bold $warning" if row.is_doubtful else "" if row.is_open else "$muted"),
         )
+        later = line(f"or {said(row, row.later)}?", 24, "bold $warning") if row.later else Content()
         if self._each == 2 or width < _ONE_LINE:
             room = max(width - head.cell_length - remark.cell_length - 1, 1)
+            if later and answer.cell_length + later.cell_length + 2 <= room:
+                answer, later = answer + later.pad_left(2), Content()
             first = head + answer.truncate(room, ellipsis=True, pad=True) + " " + remark
-            return [first, _words(row, width - _LEAD).pad_left(_LEAD)][: self._each]
+            return [first, _words(row, later, width - _LEAD).pad_left(_LEAD)][: self._each]
         cell = answer.truncate(max(self._answer_width, min(answer.cell_length, 16)), ellipsis=True)
         gap = max(self._answer_width + _REMARK - cell.cell_length - remark.cell_length, 0)
         head += cell + " " * (gap + 1) + remark + "  "
-        return [head + _words(row, width - head.cell_length)]
+        return [head + _words(row, later, width - head.cell_length)]
 
 
 def _name(task: NamedTask) -> Content:
@@ -250,13 +253,11 @@ def _remark(row: FormRow) -> Content:
     return Content(chance(row.confidence)).stylize("$muted")
 
 
-def _words(row: FormRow, width: int) -> Content:
-    """What decided the answer. A later one is offered in front of that."""
+def _words(row: FormRow, later: Content, width: int) -> Content:
+    """What decided the answer. `later` goes in front, if it had no room beside the answer."""
     if not row.applies or row.shown is None:
         return Content()
-    later = (
-        line(f"or {said(row, row.later)}?", 24, "bold $warning") + " " if row.later else Content()
-    )
+    later = later.pad_right(bool(later))
     room, terms = max(width - later.cell_length, 1), row.task.task.all_terms
     words = deciding_words(row.note.text.body, row.evidence, room, terms)
     return later + (

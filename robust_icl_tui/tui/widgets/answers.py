@@ -63,7 +63,9 @@ def deciding_words(body: str, found: Evidence, width: int, terms: Sequence[str] 
     sentence = None if found.nearest_miss else next(iter(found.sentences), None)
     if len(found.quotes) > 1:
         parts = (quoted(body, one, 0) for one in found.quotes)
-        return Content(" + ").join(parts).truncate(width, ellipsis=True)
+        return (plain("from ", "$muted") + Content(" + ").join(parts)).truncate(
+            width, ellipsis=True
+        )
     if found.quotes:
         return quoted(body, found.quotes[0], width, None if sentence in found.quotes else sentence)
     if sentence is None:
