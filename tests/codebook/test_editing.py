@@ -149,7 +149,7 @@ def test_a_group_moves_and_retires_as_one(tmp_path):
 def test_every_task_is_predicted_without_the_model(study, run, engine):
     assert "strategy auto" in run("predict --no-model", 1).stderr
     study.configure(strategy="auto")
-    assert "63 answers to notes are pending" in run("export out.csv").stderr
+    assert "63 pending answers" in run("export out.csv").stderr
     assert "Pending: 0" in run("predict --no-model").stdout
     assert not (engine.jobs or engine.loaded)
     assert [study.of_task("heart").note(f"n{n}").label for n in range(3)] == [0, 1, 1]
