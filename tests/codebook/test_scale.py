@@ -17,7 +17,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store import queues, wal
 from robust_icl_tui.tui.review import queue
-from robust_icl_tui.workflow.agenda import Suggester
+from robust_icl_tui.workflow.assistant import SuggestionWorker
 from tests import fakes
 
 
@@ -70,11 +70,11 @@ def test_sortings_leave_a_gap_between_them(study, monkeypatch):
 
 def test_a_refit_stands_still_for_a_key_and_holds_no_lock(study, engine, monkeypatch):
     study.configure(strategy="auto")
-    suggester = Suggester(lambda: study.opener()().store, Mock(), Mock())
+    suggester = SuggestionWorker(lambda: study.opener()().store, Mock())
     waiting, wait = threading.Event(), suggester._stop.wait
     monkeypatch.setattr(suggester._stop, "wait", lambda left: (waiting.set(), wait(left))[1])
     with closing(suggester):
-        suggester.hold_until(time.monotonic() + 10_000)
+        suggester.held_until = time.monotonic() + 10_000
         suggester.follow(engine)
         assert waiting.wait(60)
         assert not study.is_held(0)

@@ -110,7 +110,7 @@ def run(
     trial, answers = Trial(task, unread), [one.answers[task.name] for one in reviews]
     commonest = Counter(answers).most_common(1)[0][0] if answers else None
     trial.answers[COMMONEST] = [commonest] * len(unread)
-    trial.answers[RULE] = [pattern_rule(task.task, one.text) or commonest for one in unread]
+    trial.answers[RULE] = _by_rule(task, reviews, unread, commonest)
     embedder, model = engines
     with _study(form, task, reviews, unread, examples, embedder, seed) as project:
         project.predict_without_model()
@@ -157,6 +157,21 @@ def figures(trials: Sequence[Trial]) -> dict[str, dict[str, float]]:
         if outcomes := [outcome for one in trials for outcome in one.shares[name]]:
             found.setdefault("share", {})[name] = float(np.mean(outcomes))
     return found
+
+
+def _by_rule(
+    task: NamedTask, reviews: Sequence[Record], unread: Sequence[Record], otherwise: Answer | None
+) -> list[Answer | None]:
+    """Whichever of its two forms is right on more of the reviews."""
+
+    def answer(record: Record, strict: bool) -> Answer | None:
+        return pattern_rule(task.task, record.text, strict=strict) or otherwise
+
+    def right(strict: bool) -> int:
+        return sum(answer(one, strict) == one.answers[task.name] for one in reviews)
+
+    strict = right(True) > right(False)
+    return [answer(one, strict) for one in unread]
 
 
 def _describe(notes: Sequence[Note], trial: Trial) -> None:

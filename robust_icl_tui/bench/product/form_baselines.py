@@ -14,15 +14,16 @@ from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.voters.terms import key_words
 
 _DENIAL = re.compile(r"(?i)\b(?:no|not|without|negative|free|clear|absent|uninvolved)\b")
+_AFFIRMATION = re.compile(r"(?i)\b(?:positive|present|involv\w+|identified|seen|metasta\w+)\b")
 _VALUE = r"\d[\d./-]*(?<![./-])(?: ?[a-zµ]+(?:/[a-z]+)?)?"
 _REACH = 60
 
 
-def pattern_rule(task: Task, text: str) -> Answer | None:
+def pattern_rule(task: Task, text: str, *, strict: bool = False) -> Answer | None:
     """Ten minutes' work, from the codebook alone. None where nothing matches.
 
-    A value is the first after a term. A finding is a term in a sentence with no word of denial.
-    Any other label is the one that the note names most often.
+    A value is the first after a term. A finding is a term in a sentence with no word of denial
+    and, if `strict`, a word that affirms it. Any other label is the one named most often.
     """
     terms = "|".join(map(re.escape, task.all_terms or key_words(task.question))) or "(?!)"
     if task.answer_type.takes_value:
@@ -33,7 +34,8 @@ def pattern_rule(task: Task, text: str) -> Answer | None:
         return None
     if task.positive is not None and task.negative is not None:
         sentences = [one for one in re.split(r"[.\n]", text) if re.search(f"(?i){terms}", one)]
-        if any(not _DENIAL.search(one) for one in sentences):
+        affirmed = [one for one in sentences if not strict or _AFFIRMATION.search(one)]
+        if any(not _DENIAL.search(one) for one in affirmed):
             return Answer(task.positive)
         return Answer(task.negative if sentences or task.not_stated is None else task.not_stated)
     counts = Counter({at: len(_naming(task, at).findall(text)) for at in task.answering})
