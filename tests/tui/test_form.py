@@ -160,6 +160,16 @@ async def test_a_later_value_is_offered_and_no_key_changes_its_meaning(drive, pr
     assert reviewed(project, "examined").value == "14"
 
 
+async def test_undo_brings_a_form_back_as_it_was_seen(drive, project):
+    async with drive(project) as ui:
+        await ui.press("c")
+        suggest(project, "grade", 2)
+        await ui.press("u")
+        await ui.sees("G2  or G3?")
+        await ui.press("c")
+    assert reviewed(project, "grade") == Answer(1)
+
+
 async def test_a_suggestion_that_has_just_come_cannot_be_confirmed(drive, project, monkeypatch):
     monkeypatch.setattr(screen, "NOTICE_SECONDS", 60)
     project.store.db.run("DELETE FROM predictions WHERE task_id = 7")

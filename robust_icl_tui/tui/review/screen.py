@@ -3,6 +3,7 @@
 What one key does is saved as one step. The note stays until all its questions are answered.
 """
 
+from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
@@ -40,6 +41,7 @@ from robust_icl_tui.workflow.review_order import ReviewOrder
 NOTICE_SECONDS = 0.7
 """How long a verdict is refused after what it would judge has appeared by itself."""
 _SORT_SECONDS = 0.3
+_UNDONE_AS_SEEN = 20
 _PREDICTING = Content("Predicting all notes while you review. Press b to stop.")
 _OF_THE_LIST = ("move", "turn_page", "jump", "deny_rest")
 
@@ -106,6 +108,8 @@ class ReviewScreen(JudgingPage):
         """After Wrong, while the user picks the right label."""
         self._appeared: dict[int | None, float] = {}
         """When each task's suggestion, or under None the whole note, last came unasked."""
+        self._earlier: deque[NoteForm] = deque(maxlen=_UNDONE_AS_SEEN)
+        """The forms last left, so that undo brings each back as it was seen."""
         self._arrived_by: Press | None = None
         """The key that led to this note, until the cursor is moved."""
 
@@ -340,7 +344,9 @@ class ReviewScreen(JudgingPage):
             self._say(messages.undone(sheet, undone.task_ids))
         rows = sheet.rows if sheet else []
         first = next((row.task.id for row in rows if row.task.id in undone.task_ids), None)
-        self._arrive(self.queue.return_to(undone.note_id), first)
+        seen = (form for form in (self.form, *self._earlier) if form)
+        shown = next((form for form in seen if form.note.id == undone.note_id), None)
+        self._arrive(self.queue.return_to(undone.note_id), first, shown)
 
     # Moving in the form
 
@@ -365,11 +371,15 @@ class ReviewScreen(JudgingPage):
         self._menu.show(self.app.project.reviewer)
         self._arrive(self.queue.start())
 
-    def _arrive(self, sheet: Sheet | None, task_id: int | None = None) -> None:
+    def _arrive(
+        self, sheet: Sheet | None, task_id: int | None = None, shown: NoteForm | None = None
+    ) -> None:
         """Show the note that a key has led to, on this task or else where reading starts."""
         self._set_correcting(False)
         had_form, self._appeared = self.form is not None, {}
-        form = self.app.project.form(sheet, self.form) if sheet else None
+        if self.form:
+            self._earlier.appendleft(self.form)
+        form = self.app.project.form(sheet, shown or self.form) if sheet else None
         sought = task_id or self.queue.order.task_id
         self._arrived_by = None if sought else self.app.keyboard.current
         places = (at for at, row in enumerate(form.rows if form else ()) if row.task.id == sought)
