@@ -39,6 +39,8 @@ async def capture(project: Project) -> str:
             if app.activity.error:
                 raise SystemExit(app.activity.error)
             await pilot.pause(1)
+        await pilot.press(ROW_KEYS[0])  # the question that has sources
+        await pilot.pause(2)
         await pilot.press(ROW_KEYS[[one.name for one in project.codebook].index("temperature")])
         await pilot.pause(3)
         return app.export_screenshot(simplify=True)

@@ -162,7 +162,8 @@ class ReviewScreen(JudgingPage):
 
     def on_progress_lines_read(self, event: ProgressLines.Read) -> None:
         counts = event.overview.counts
-        self._pane.sources.show_sources(event.overview.sources)
+        if event.overview.sources:
+            self._pane.sources.show_sources(event.overview.sources, event.overview.name)
         self._demo.display = (
             not event.overview.notes_read and self.app.project.path == paths.demo_project()
         )

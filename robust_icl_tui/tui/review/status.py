@@ -39,6 +39,8 @@ class Overview:
     notes_read: int
     """For any of the tasks being worked on, so that it does not move with the cursor."""
     sources: list[Source]
+    name: str
+    """The task's, where there are several."""
     has_goal: bool
     order: ReviewOrder
     finds: Content
@@ -48,9 +50,9 @@ class Overview:
     def read(cls, project: Project, task_id: int, order: ReviewOrder) -> "Overview":
         own = project.of_task(task_id)
         finds = _finds(project.of_task(order.task_id), order.label) if order.task_id else Content()
-        counts = own.counts()
+        counts, name = own.counts(), name_of(own.named_task).plain * project.covers_several
         read = counts["reviewed"] if project.task_alone() else project.count_read()
-        return cls(counts, read, own.sources(), project.has_goal(), order, finds)
+        return cls(counts, read, own.sources(), name, project.has_goal(), order, finds)
 
 
 def _finds(project: Project, label: int) -> Content:
@@ -179,8 +181,9 @@ class ProgressLines(Container):
 
     def _show(self, overview: Overview) -> None:
         self._status.show_overview(overview)
-        self._trust.show_sources(overview.sources)
-        self.screen.set_class(bool(overview.sources), "-sourced")
+        if overview.sources:  # the last ones stay, or the screen would jump from task to task
+            self._trust.show_sources(overview.sources, overview.name)
+            self.screen.add_class("-sourced")
         self.screen.set_class(overview.has_goal, "-aimed")
         self._finds.display = bool(overview.finds)
         self._finds.update(overview.finds, layout=False)

@@ -54,9 +54,10 @@ class TrustLine(Widget):
     DEFAULT_CSS = "TrustLine { height: 1; padding: 0 1; text-wrap: nowrap; }"
 
     _sources: Sequence[Source] = ()
+    _for = ""
 
-    def show_sources(self, sources: Sequence[Source]) -> None:
-        self._sources = by_trust(sources)
+    def show_sources(self, sources: Sequence[Source], task: str) -> None:
+        self._sources, self._for = by_trust(sources), task and f" for {task}"
         self.refresh()
 
     def on_click(self) -> None:
@@ -64,7 +65,7 @@ class TrustLine(Widget):
 
     def render(self) -> Content:
         """Names are shortened before any source is left out."""
-        title = "Sources seem right:"
+        title = line(f"Sources{self._for} seem right:", 40).plain
         each = (self.size.width - len(title)) // max(len(self._sources), 1) - len("   99%")
         entries = [
             Content.assemble("  ", line(one.name, max(each, 8)), " ", _share(one))
@@ -90,13 +91,13 @@ class SourcesPanel(Table):
         )
         super().__init__(columns, self._cells, has_cursor=False)
         self.sources: list[Source] = []
-        self.border_title = "Examples, by where they came from"
 
-    def show_sources(self, sources: Sequence[Source]) -> None:
+    def show_sources(self, sources: Sequence[Source], task: str) -> None:
         ranked = by_trust(sources)
         if ranked == self.sources:
             return
         self.sources = ranked
+        self.border_title = line("Sources of examples" + (task and f" for {task}"))
         self.border_subtitle = f"{len(sources)} in all" if len(sources) > _ALWAYS_FIT else ""
         self.styles.height = min(len(sources), _ALWAYS_FIT) + 3
         self.show(len(sources))
