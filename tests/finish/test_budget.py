@@ -21,13 +21,13 @@ def test_a_budget_buys_one_sample_for_all_tasks_and_can_be_raised(codebook_proje
     project = codebook_project([HEART, SKIN], TRUTHS, notes=300, read=0)
     path = project.path.with_name("next.csv")
     first = project.finish(path, budget=100)
-    assert "15 teach the app and 85 are one blind random sample" in first.remarks[-1]
+    assert "20 teach the app and 80 are one blind random sample" in first.remarks[-1]
     assert first.as_json()["remaining_in_all"] == 100
     step, files = finish(project, TRUTHS)
     taught, sample = ids(files, blind=False), ids(files, blind=True)
-    assert (len(taught), len(sample), len({*taught, *sample})) == (15, 85, 100)
+    assert (len(taught), len(sample), len({*taught, *sample})) == (20, 80, 100)
     for outcome in step.tasks:
-        assert (outcome.flow.drawn, outcome.progress.read) == (85, 100)
+        assert (outcome.flow.drawn, outcome.progress.read) == (80, 100)
         assert "of the 300 notes have a wrong label" in outcome.claim and outcome.accuracy
     assert not project.status()["accepted"]  # nobody has chosen a bound
     heart = project.summary().as_json()[0]
@@ -37,7 +37,7 @@ def test_a_budget_buys_one_sample_for_all_tasks_and_can_be_raised(codebook_proje
         project.finish(path, budget=50)
     step, files = finish(project, TRUTHS, budget=130)
     assert not ids(files, blind=False) and not set(sample) & set(ids(files, blind=True))
-    assert [(one.flow.drawn, one.progress.attempt) for one in step.tasks] == [(115, 1)] * 2
+    assert [(one.flow.drawn, one.progress.attempt) for one in step.tasks] == [(110, 1)] * 2
     assert "enlarged" in project.methods()
     with pytest.raises(ProjectError, match="Table 1 is uncorrected"):
         project.finish(path, find="yes")

@@ -10,15 +10,15 @@ from robust_icl_tui.method.audit.estimation import margins
 LEAST_SAMPLE = 10
 RATIO = 0.35
 """For the `Design` of a sample of a fixed size, whose bound comes to about thrice its errors."""
-_TEACHING, _MOST_TEACHING = 0.15, 300
+_TEACHING, _LEAST_TEACHING, _MOST_TEACHING = 0.15, 20, 300
 _USELESS = np.ones((2, 2))
 """An even label that the predictions say nothing of: no share needs a larger sample."""
 _USUAL = np.array([[16.0, 4], [4, 76]])
 
 
 def teaching(budget: int) -> int:
-    """The units to read before the predictions are frozen."""
-    return min(round(_TEACHING * budget), _MOST_TEACHING)
+    """The units to read before the predictions are frozen. Never more than a quarter."""
+    return min(max(round(_TEACHING * budget), _LEAST_TEACHING), budget // 4, _MOST_TEACHING)
 
 
 def promise(units: int, read: int, size: int) -> tuple[float, float]:

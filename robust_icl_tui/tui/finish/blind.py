@@ -112,8 +112,9 @@ class BlindScreen(JudgingPage):
 
     def action_undo(self) -> None:
         def undo() -> None:
-            self.take_back()
-            self.notify("↶ Undone. Answer it again.", timeout=2)
+            if self.can_undo:
+                self.take_back()
+                self.notify("↶ Undone. Answer it again.", timeout=2)
 
         self.app.write(undo)
 
@@ -164,14 +165,15 @@ class BlindScreen(JudgingPage):
 class AuditScreen(BlindScreen):
     HELP = """Answer each question from the note alone. No suggestion, other column or comment is
     shown, and no note can be skipped: "cannot tell" counts as an error. Each answer is saved at
-    once, and you may leave and come back. Undo takes back the last note's answers. An estimate of
-    what remains is one note behind, so that it cannot betray a suggestion before then."""
+    once, and you may leave and come back. Undo takes back the last note's answers, one at a time.
+    An estimate of what remains is one note behind, so that it cannot betray a suggestion before
+    then."""
 
     def __init__(self) -> None:
         super().__init__("Blind sample", "Random notes, with no suggestion in view")
         self._cycle: AuditCycle | None = None
-        self._last: tuple[int, dict[int, int]] | None = None
-        """The note answered last, and its reviews."""
+        self._steps: list[tuple[DrawnNote, Given, dict[int, int]]] = []
+        """For each key on the note answered last: what was shown, and the reviews that it made."""
         self._news: list[str] = []
 
     def reload(self) -> None:
@@ -185,8 +187,8 @@ class AuditScreen(BlindScreen):
             self._turn_to([note.id])
             self.reload()
             raise
-        earlier = self._last[1] if self._last and self._last[0] == note.id else {}
-        self._last, self.can_undo = (note.id, earlier | reviews), True
+        earlier = [step for step in self._steps if step[0].id == note.id]
+        self._steps, self.can_undo = [*earlier, (note, self.given, reviews)], True
         given = {**self.given, **answers}
         if still := project.drawn_note([note.id]):
             answered = [one for one in note.questions if one.id in given]
@@ -200,10 +202,11 @@ class AuditScreen(BlindScreen):
         self.reload()
 
     def take_back(self) -> None:
-        if last := self._last:
-            self._last, self.can_undo = None, False
-            self.app.project.take_back_drawn(*last)
-            self._turn_to([last[0]], counted=False)
+        note, given, reviews = self._steps.pop()
+        self.can_undo = bool(self._steps)
+        self.app.project.take_back_drawn(note.id, reviews)
+        self.ask(note, given)
+        self.reload()
 
     def _judged(self, cycle: AuditCycle) -> None:
         if not self.is_attached:
@@ -214,7 +217,7 @@ class AuditScreen(BlindScreen):
         if all(one.goal.is_fixed for one in cycle.tasks):  # its count can betray nothing
             self.progress.update(plain(messages.of_audit(cycle)))
         if self.is_over:
-            self._last, self.can_undo = None, False
+            self._steps, self.can_undo = [], False
             self._turn_to([])
         elif not self.note:
             self._turn_to(cycle.waiting, counted=is_first)

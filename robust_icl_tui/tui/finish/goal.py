@@ -40,9 +40,8 @@ _ABOUT = (
 
 
 _BUDGET_COLUMNS = (
-    *(Column(name, 9, right=True) for name in ("Budget", "To read", "Blind")),
-    Column("Shares, at worst", 17, right=True),
-    Column("and usually", 13, right=True),
+    *(Column(name, 7, right=True) for name in ("Budget", "To read", "Blind")),
+    *(Column(name, 12, right=True) for name in ("At worst", "Usually")),
     Column("At your pace"),
 )
 _ABOUT_BUDGETS = (

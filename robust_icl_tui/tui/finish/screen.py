@@ -42,8 +42,8 @@ class FinishScreen(Page[None]):
     fixed size. Otherwise it ends as soon as the claim holds with 95% confidence, or goes back to
     reviewing if it goes badly. One reading of a note serves all questions."""
     CSS = """
-    FinishScreen Table { height: auto; max-height: 30%; }
-    FinishScreen VerticalScroll { height: auto; max-height: 60%; }
+    FinishScreen Table { height: auto; max-height: 45%; }
+    FinishScreen VerticalScroll { height: auto; max-height: 50%; }
     FinishScreen.-tall VerticalScroll { padding: 1 2; }
     FinishScreen VerticalScroll > Static { max-width: 104; }
     """
@@ -72,7 +72,7 @@ class FinishScreen(Page[None]):
         name = Column(
             "Task", min(max(4, *(len(one.name) for one in project.codebook)), _WIDEST_NAME)
         )
-        columns = name, Column("Goal"), Column("Read", 6, right=True), Column("To go", 24)
+        columns = name, Column("Goal"), Column("Read", 6, right=True), Column("To go", 22)
         self._words, self._table, self._plot = Static(), Table(columns, self._rows), FindsPlot()
         self._panel = VerticalScroll(self._words, classes="panel")
         self._table.display = self._plot.display = False

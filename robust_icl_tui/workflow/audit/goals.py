@@ -146,7 +146,7 @@ def describe_goal(goal: Goal, task: Task) -> str:
     if goal.precision:
         return f"every share within {points(goal.precision)}"
     if goal.budget:
-        return f"read {count(goal.budget, goal.by)} in all"
+        return f"read {count(goal.budget, goal.by)}"
     if goal.size:
         return f"a blind sample of {count(goal.size, goal.by)}"
     if goal.label is None:
