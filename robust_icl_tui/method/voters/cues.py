@@ -171,6 +171,8 @@ ANSWERS = {
         f"<{_ASKS}> none|absent|denied|uninvolved|nonreactive|undetectable <!☐|☒>",
         f"<{_ASKS}> negative <!for|☐|☒>",
         f"<{_ASKS}> not {_SEEN}",
+        f"<{_ASKS}> no evidence|sign|signs <{_AFTER_ANSWER}|seen|identified|found>",
+        f"<{_ASKS}> no !$ evidence|sign|signs <{_AFTER_ANSWER}|seen|identified|found>",
         "<?> no|never|nope <!☐|☒>",
         "<?> <a|answer|patient> <:> no|never|none",
     ),
@@ -256,6 +258,12 @@ SCOPES = {
     ),
     "PERHAPS_DENIED": (
         Scope(_VERB_DENIED, (*NEW_STATEMENT, *_AND_OR_COMMA), words=12),
+        Scope(
+            (": <no> <definite|definitive|unequivocal|convincing|obvious|evidence>",),
+            (",|:",),
+            words=3,
+            backward=True,
+        ),
         Scope(("unlikely|doubtful <!to>", "less likely <$|,>"), _BACK, backward=True),
         Scope(
             ("unlikely", "<!no|without> doubt", "low suspicion|probability"), NEW_STATEMENT, words=6

@@ -42,7 +42,7 @@ SHIFT_DEVIATION = 0.3
 ANCHORS, _MOST_ANCHORS, _ANCHORS_A_REVIEW = 2, 200, 10
 _FAR_BELOW = -0.2
 _NOISY = 0.8
-LEAN, _COMMON = 1.2, 0.4
+LEAN, _COMMON = 1.6, 0.4
 """In logits, for a finding that is nowhere; and the share at which it is no longer rare."""
 _LEAST_SHARE_OF_GAIN = 0.2
 _LEAST_GAIN, _GAIN_A_TEXT = 4.0, 0.03
@@ -68,7 +68,7 @@ class Ensemble:
             return chances
         rarity = np.clip(1 - self.mix[finding] / _COMMON, 0, 1)
         own = chances[:, finding].copy()
-        chances[:, finding] *= np.exp(LEAN * rarity * (4 * own * (1 - own)) ** 2)
+        chances[:, finding] *= np.exp(LEAN * rarity * 4 * own * (1 - own))
         return normalized(chances)
 
     def own_labels(self, scores: Floats) -> Ints:

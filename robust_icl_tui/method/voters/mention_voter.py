@@ -25,7 +25,7 @@ NEIGHBOURS = 6
 """So many of the commonest words or signs on each side of the terms have a feature."""
 PRIORS = {
     "label mix": (0.6, 0.3),
-    "named": (2.0, 1.0),
+    "named": (2.8, 1.0),
     "share of the naming": (2.0, 1.0),
     "times named": (0.3, 0.5),
     "named in a conclusion": (0.5, 0.7),
