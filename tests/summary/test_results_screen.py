@@ -28,6 +28,15 @@ async def test_results_open_on_table_1_which_can_be_split_and_saved(drive, study
     assert saved.paragraphs[0].text == "Table 1. Characteristics of 120 patients, by ward"
 
 
+async def test_tasks_with_different_goals_are_counted_in_one_unit(drive, study):  # noqa: F811
+    project = study.project
+    cough = project.of_task("cough")
+    cough.finish(study.folder / "n.csv", budget=60, by="patient", use_model=False)
+    async with drive(project, lambda: ResultsScreen(project), size=(100, 60)) as ui:
+        await ui.sees("Onset")
+        assert "120 patients" in ui.text and "240" not in ui.text
+
+
 async def test_with_no_sample_accuracy_is_said_to_be_unknown(drive, project):  # noqa: F811
     project.predict(**SMALL)
     async with drive(project, lambda: ResultsScreen(project), size=(80, 50)) as ui:

@@ -101,6 +101,7 @@ class ResultsScreen(Page[None]):
         yield KeyBar()
 
     def on_mount(self) -> None:
+        self._unit = self.app.project.summary_unit()
         self._choose(self._project if self._project.is_narrowed or not self._several else None)
         if self._several:
             self._list.focus()
@@ -137,8 +138,7 @@ class ResultsScreen(Page[None]):
             self._unit = unit
             self._recount()
 
-        shown = next((one.summary.unit for one in self._found.values() if one.by == self._by), None)
-        if (self._unit or shown) == "patient":
+        if self._unit == "patient":
             count("note")
         else:
             ask_positive(self.app, self._tasks, lambda: count("patient"), by_patient=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from robust_icl_tui.codebook.answers import NOT_STATED
 from robust_icl_tui.codebook.named_task import NamedTask, find
-from robust_icl_tui.codebook.roll_up import require_roll_up
+from robust_icl_tui.codebook.roll_up import in_doubt, require_roll_up
 from robust_icl_tui.codebook.task import name_key
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.method.arrays import Bools, Floats
@@ -18,6 +18,7 @@ from robust_icl_tui.method.audit import estimation
 from robust_icl_tui.method.audit.estimation import NONE, QUARTILES, Survey
 from robust_icl_tui.method.audit.metrics import Estimate
 from robust_icl_tui.store.store import Store
+from robust_icl_tui.workflow.audit.goals import read_goal
 from robust_icl_tui.workflow.audit.survey import TaskSurvey, read_survey
 from robust_icl_tui.workflow.codebook.tasks import among
 
@@ -134,12 +135,10 @@ def read_summary(
         divider = find(codebook, split) if split else None
         if unit == "patient" and not store.notes.has_patients():
             raise InputError("No note has a patient. Add the notes with their patient column.")
-        first = read_survey(store.of_task(tasks[0].id))
-        unit = unit or first.by
+        unit, sampled_unit = unit or usual_unit(store, task_ids), _sampled_unit(store, tasks)
         if unit == "patient":
             require_roll_up([*tasks, divider] if divider else tasks)
-        surveys = [first] if unit == first.by else []
-        surveys += [read_survey(store.of_task(one.id), unit) for one in tasks[len(surveys) :]]
+        surveys = [read_survey(store.of_task(one.id), unit) for one in tasks]
         notes = surveys[0].notes
         parts = [_Part(Group(None, len(notes), "read"))]
         if divider:
@@ -149,7 +148,13 @@ def read_summary(
             split, parts[1:] = _by_column(store, split, notes)
     each = zip(tasks, surveys, strict=True)
     figures = [_of_task(one, found, parts) for one, found in each if one.task.answer_type.classes]
-    return Summary(unit, first.by, split, [part.group for part in parts], figures)
+    return Summary(unit, sampled_unit or unit, split, [part.group for part in parts], figures)
+
+
+def usual_unit(store: Store, task_ids: Sequence[int] | None = None) -> Unit:
+    """Patients, if the tasks' goals all count them and nothing has to be asked first."""
+    tasks = among(store, task_ids)
+    return "note" if in_doubt(tasks, by_patient=True) else _sampled_unit(store, tasks) or "note"
 
 
 def splits(store: Store) -> list[str]:
@@ -170,6 +175,11 @@ class _Part(NamedTuple):
         if self.answer:
             return survey.given(*self.answer)
         return survey if self.members is None else survey.among(self.members)
+
+
+def _sampled_unit(store: Store, tasks: Sequence[NamedTask]) -> Unit | None:
+    units = {goal.by for one in tasks if (goal := read_goal(store.of_task(one.id)))}
+    return min(units, default=None)
 
 
 def _unit_and_split(by: Sequence[str]) -> tuple[Unit | None, str | None]:

@@ -30,6 +30,12 @@ class SummaryVerbs(TaskScope):
             saving.save(self.store, found, Path(path), force=force)
         return found
 
+    def summary_unit(self) -> str:
+        """What `summary` counts unless it is told."""
+        from robust_icl_tui.workflow.summary.table import usual_unit
+
+        return usual_unit(self.store, self.task_ids)
+
     def splits(self) -> list[str]:
         """What `summary` can split its table by."""
         from robust_icl_tui.workflow.summary.table import splits
