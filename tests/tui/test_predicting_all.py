@@ -13,7 +13,7 @@ def test_the_status_says_what_is_being_done_and_for_how_long():
     assert doing(activity) == "Predicting all: 25%, 2 min left"
     activity.hear(PredictingAll(40, 0, None))
     activity.hear(Working("The model is reading", 31, 1031, 4500))
-    assert doing(activity) == "The model is reading: 31 of 1,031, 1 h 15 min left"
+    assert doing(activity) == "The model is reading: 31 of 1,031 notes, 1 h 15 min left"
     activity.hear(Working(""))
     assert doing(activity) == "Ready"
 

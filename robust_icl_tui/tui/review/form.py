@@ -191,7 +191,7 @@ class FormView(Widget):
         names = max((_name(row.task).cell_length + 1 for row in rows), default=0)
         labels = [len(name) + 2 for row in rows for name in row.task.task.answers(row.note.text)]
         answers = min(max([*labels, _SHORTEST_ANSWER]), _LONGEST_ANSWER)
-        self._name_width = max(min(names, max(room - answers, room // 3)), 2)
+        self._name_width = max(min(names, max(room - answers, room // 2)), 2)
         self._answer_width = max(min(answers, room - self._name_width), 1)
         self._width, self._drawn, self._lines = width, {}, []
 

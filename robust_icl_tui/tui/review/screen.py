@@ -144,6 +144,7 @@ class ReviewScreen(JudgingPage):
 
     def on_screen_resume(self) -> None:
         self._pane.list.refresh()
+        self.show_activity()
         self.reload()
 
     def on_unmount(self) -> None:

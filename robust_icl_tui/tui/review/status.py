@@ -90,8 +90,11 @@ def doing(activity: Activity) -> str:
 def _step(work: Working) -> str:
     if work.total <= 1:
         return f"{work.doing}…" if work.doing else "Ready"
-    left = f", {duration(work.seconds_left)} left" if work.seconds_left else ""
-    return f"{work.doing}: {work.done:,} of {work.total:,}{left}"
+    if not work.seconds_left:  # other work counts examples or parts, which would pass for notes
+        return f"{work.doing}: {work.done / work.total:.0%}"
+    return (
+        f"{work.doing}: {work.done:,} of {work.total:,} notes, {duration(work.seconds_left)} left"
+    )
 
 
 class Trouble(Static):
