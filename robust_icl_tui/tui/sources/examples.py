@@ -28,7 +28,7 @@ _COLUMNS = (
     Column("Your verdict"),
 )
 _FIRST = 200  # shown while the rest of a large source is read
-Ranking = dict[int, tuple[float | None, int | None]]
+Ranking = dict[int, tuple[float | None, Answer | None]]
 
 
 class ExamplesScreen(JudgingPage):
@@ -115,7 +115,7 @@ class ExamplesScreen(JudgingPage):
     def _ranked(self, found: list[sources.Suspect]) -> None:
         """Rows keep their places, so that a refit does not shuffle the list under the user."""
         if self.is_attached:
-            self._ranking |= {one.example.id: (one.doubt, one.likely) for one in found}
+            self._ranking |= {one.example.id: (one.doubt, one.likely_answer) for one in found}
             self._ids = list(self._ranking)
             self._table.show(len(self._ids), empty="This source has no examples.")
             self.on_table_moved()
@@ -139,6 +139,6 @@ class ExamplesScreen(JudgingPage):
             line(example.key),
             chance(doubt),
             line(said(example.answer)),
-            "" if likely is None or likely == example.label else line(said(Answer(likely))),
+            line(said(likely)) if likely and likely != example.answer else "",
             verdicts.get(sources.example_verdict(example), Content()),
         )
