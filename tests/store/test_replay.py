@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from robust_icl_tui import Project
 from robust_icl_tui.store import integrity
-from robust_icl_tui.store.replay import replay_arms
+from robust_icl_tui.store.integrity import replay_arms
 from robust_icl_tui.workflow.maintenance import erasing
 from tests import fakes
 from tests.store.helpers import SMALL

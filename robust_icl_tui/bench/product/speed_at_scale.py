@@ -10,7 +10,7 @@ import numpy as np
 from robust_icl_tui.bench.data.datasets import Dataset
 from robust_icl_tui.files.writing import write_table
 from robust_icl_tui.store.notes import NoteFilter
-from robust_icl_tui.store.predictions import Answer, Prediction
+from robust_icl_tui.store.predictions import Prediction, Suggestion
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.project import Project
 
@@ -70,7 +70,7 @@ def _write_files(dataset: Dataset, folder: Path, examples: int, notes: int) -> N
 def _fill_predictions(project: Project) -> None:
     """Placeholders of the real size, so that pages and exports have predictions to read."""
     store, size = project.store, len(project.task.labels)
-    answer = Answer(0, np.full(size, 1 / size))
+    answer = Suggestion(0, np.full(size, 1 / size))
     with store.write():
         for note_id in store.notes.due():
             store.predictions.put(Prediction(note_id, "0" * 64, answer=answer))
