@@ -104,6 +104,12 @@ async def review(pilot: Pilot[None], truths: Truths) -> tuple[int, int, int]:
             await press("delete" if chosen == "Del" else chosen)
     while pane.form and pane.form.note.key == key:
         await press("c")
+    for name, given in truths[key].items():
+        own = pane.app.project.of_task(name)
+        if not (kind := own.task.answer_type).matches(
+            own.note(key).reviewed, kind.parse(str(given))
+        ):
+            raise SystemExit(f"The keys saved a wrong answer for {name} on {key}.")
     return keys, pages, pages * is_hunted
 
 
