@@ -173,7 +173,7 @@ class Agenda:
             stamp = [store.log.upheaval(), *store.texts.stamp()]
             if self._embedded.get(store.task_id) != stamp:
                 scoring = Scoring(store, self.engine, quiet)
-                if left := count_unembedded(scoring, project_corpus(store), store.task):
+                if left := count_unembedded(scoring, project_corpus(store)):
                     self._to_embed = max(self._to_embed, left)
                     self._tell(DOING, self._to_embed - left, self._to_embed)
                 if suggesting.embed_more(scoring):
