@@ -17,7 +17,7 @@ from robust_icl_tui.prediction.project_corpus import DOING, project_corpus
 from robust_icl_tui.prediction.reading import is_long
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import read_settings
-from robust_icl_tui.prediction.voters import count_unembedded
+from robust_icl_tui.prediction.voters import EMBEDS, count_unembedded
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.store import Store
@@ -170,7 +170,7 @@ class Agenda:
 
     def _embed(self, tasks: Sequence[Store]) -> int | None:
         for store in tasks:
-            stamp = [store.log.upheaval(), *store.texts.stamp()]
+            stamp = [store.log.upheaval(), *store.texts.stamp(), *store.task_state.get(EMBEDS, ())]
             if self._embedded.get(store.task_id) != stamp:
                 scoring = Scoring(store, self.engine, quiet)
                 if left := count_unembedded(scoring, project_corpus(store)):
