@@ -22,7 +22,7 @@ _UNDER_100 = (
     rf"|{_ONES.replace(' ', '|')}"
 )
 _IN_WORDS = re.compile(
-    rf"\b(?=[a-z]{{2}})(?:((?:{_UNDER_100})(?: hundred(?:(?: and)? (?:{_UNDER_100}))?)?|single)"
+    rf"\b(?=[befnostwz][a-z])(?:((?:{_UNDER_100})(?: hundred(?:(?: and)? (?:{_UNDER_100}))?)?|single)"
     r"|no|none|negative|benign|free|without)\b"
 )
 _IN_DIGITS = re.compile(r"[0-9]+(?:[.,·:][0-9]+)*(?:(?:/[0-9]+){2,}| 1/2\b| ?½)?")

@@ -114,7 +114,7 @@ class Confidence:
         chances = self._curves(self._logits(shares))
         evidence = np.log(np.where(right, chances, 1 - chances)).sum(axis=1)
         evidence -= (np.log((1 - self._CEILING) / 0.04) / 1.2) ** 2 / 2
-        evidence -= ((self._SLOPE - 0.8) / 0.3) ** 2 / 2 + self._SHIFT**2 / 2
+        evidence -= ((self._SLOPE - 0.7) / 0.2) ** 2 / 2 + (self._SHIFT / 0.7) ** 2 / 2
         posterior = np.exp(evidence - evidence.max())
         self._curve = posterior / posterior.sum() @ self._curves(self._LOGITS)
 

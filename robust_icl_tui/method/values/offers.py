@@ -186,13 +186,15 @@ class Offering:
 
     def _read(self, kinds: Ints | list[int]) -> NDArray[np.void]:
         """Each amount and unit is converted once. One that does not fit has the value -1."""
-        rows = []
-        for written, unit in self._scanner.kinds.listed[len(self._kinds) :]:
-            value, size, traits = self._question.read(written, unit) or (None, 0, {})
-            hashes = [*map(hashed, traits), *[0] * _TRAITS][:_TRAITS]
-            number = -1 if value is None else self.values[value]
-            rows.append((number, size, sum(traits.values()), hashes, written.isdigit()))
-        self._kinds = np.concatenate([self._kinds, np.array(rows, _KINDS)])
+        new = self._scanner.kinds.listed[len(self._kinds) :]
+        read = np.zeros(len(new), _KINDS)
+        read["value"] = -1
+        for at, (written, unit) in enumerate(new):
+            if found := self._question.read(written, unit):
+                value, size, traits = found
+                hashes = [*map(hashed, traits), *[0] * _TRAITS][:_TRAITS]
+                read[at] = self.values[value], size, sum(traits.values()), hashes, written.isdigit()
+        self._kinds = np.concatenate([self._kinds, read])
         return self._kinds[kinds]
 
     def _found_in_batches(self, scanned: Sequence[Scanned]) -> _Found:
@@ -202,9 +204,9 @@ class Offering:
         kept = []
         for start, end in pairwise(ends):
             found = self._found(scanned[start:end])
-            order = np.lexsort((-found.prior, found.notes))
-            ranks = np.arange(len(order)) - np.searchsorted(found.notes, found.notes)
+            ranks = np.arange(len(found.notes)) - np.searchsorted(found.notes, found.notes)
             if (ranks >= MOST_OFFERS).any():
+                order = np.lexsort((-found.prior, found.notes))
                 found = found[np.sort(order[ranks < MOST_OFFERS])]
             found.notes = found.notes + start
             kept.append(vars(found).values())
@@ -255,7 +257,8 @@ class Offering:
         found = _Found(notes, mentions, kinds, hashes, place, around, fading, counted, cues, prior)
         # "No" and "negative" are a count of zero only beside what is asked about.
         is_about = (cues[:, :2].max(axis=1) > 0.1) | counted.any(axis=(1, 2))
-        return found[is_about | (mentions["form"] != forms["none"])]
+        is_kept = is_about | (mentions["form"] != forms["none"])
+        return found if is_kept.all() else found[is_kept]
 
     def _sums(self, found: _Found) -> list[Sum]:
         if not self._question.counted:
