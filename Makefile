@@ -21,7 +21,7 @@ help:
 	echo "(longer for CUDA). Later runs skip that."
 
 demo: install
-	echo "==> Opening the demo. Its model takes a few minutes to download, the first time."
+	echo "==> Opening the demo. It offers to download its model, the first time."
 	$(BIN)/robust-icl-tui demo
 
 test: install-dev

@@ -37,12 +37,12 @@ def demo(session: Session, headless: bool, reset: bool) -> None:
     from robust_icl_tui.workflow.demo import open_demo, replay
 
     model = session.model or usual_model()
-    models.fetch(model, DEFAULT_EMBEDDER)
     context = click.get_current_context()
     if common.is_interactive() and not headless:
         project = open_demo(model=model, reset=reset, hardware=session.hardware)
         _run(session, context.with_resource(project))
         return
+    models.fetch(model, DEFAULT_EMBEDDER)
     folder = Path(context.with_resource(tempfile.TemporaryDirectory()))
     project = open_demo(
         folder / "demo.db", model=model, hardware=session.hardware, triage_only=True
