@@ -1,9 +1,9 @@
 """`Project`: the Python API, with the same verbs as the command line."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Self
 
 from robust_icl_tui.codebook.answers import Typed
 from robust_icl_tui.codebook.named_task import DEFAULT_NAME, NamedTask
@@ -24,8 +24,6 @@ from robust_icl_tui.workflow.summary.verbs import SummaryVerbs
 from robust_icl_tui.workflow.table_verbs import TableVerbs
 
 PathLike = str | os.PathLike[str]
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class Project(
@@ -120,12 +118,3 @@ class Project(
         """Take back this reviewer's last review or skip. Gives its note's id."""
         undone = sheet.undo(self.store, self.task_ids)
         return undone and self.store.notes.get([undone.note_id])[0].key
-
-    def run(
-        self,
-        step: Callable[Concatenate[Store, Arguments], Result],
-        *arguments: Arguments.args,
-        **options: Arguments.kwargs,
-    ) -> Result:
-        """Internal: how commands and screens call the workflow, so that they never hold a Store."""
-        return step(self.store, *arguments, **options)

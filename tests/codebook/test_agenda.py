@@ -46,7 +46,7 @@ def test_suggestions_follow_the_reviews_while_a_model_is_busy(study, engine, mon
         lung = study.of_task("lung")
         lung.review("n1", "yes")
         assistant.prepare([3])
-        until(lambda _: lung.run(suggesting.is_fresh))
+        until(lambda _: suggesting.is_fresh(lung.store))
         free.set()
 
 

@@ -11,7 +11,7 @@ YES, NO = 0, 1
 
 
 def confirm(project, note_id, answers):
-    return project.run(sheet.confirm, project.run(sheet.sheet, note_id), answers)
+    return sheet.confirm(project.store, sheet.sheet(project.store, note_id), answers)
 
 
 def test_one_undo_takes_back_what_one_key_did(study):
@@ -19,18 +19,18 @@ def test_one_undo_takes_back_what_one_key_did(study):
     confirm(study, 1, {HEART: YES, LUNG: NO, GRADE: 1})
     confirm(study, 2, {LUNG: YES})
     confirm(study, 2, {HEART: NO})
-    study.run(sheet.skip, 3)
-    steps = [study.run(sheet.undo) for _ in range(5)]
+    sheet.skip(study.store, 3)
+    steps = [sheet.undo(study.store) for _ in range(5)]
     assert steps == [(3, [1, 2, 3]), (2, [HEART]), (2, [LUNG]), (1, [1, 2, 3]), None]
     assert study.status()["reviewed"] == 0 and integrity.faults(study.store) == []
 
 
 def test_a_conflict_on_one_task_saves_none(study):
-    shown = study.run(sheet.sheet, 1)
+    shown = sheet.sheet(study.store, 1)
     with Project(study.path, reviewer="other", task_name="lung") as other:
         other.review("n0", "no")
     with pytest.raises(ConflictError):
-        study.run(sheet.confirm, shown, {HEART: YES, LUNG: YES})
+        sheet.confirm(study.store, shown, {HEART: YES, LUNG: YES})
     assert study.of_task("heart").status()["reviewed"] == 0
 
 
@@ -38,8 +38,8 @@ def test_a_condition_follows_the_answer_that_it_names(study):
     grade = study.of_task("grade")
     assert confirm(study, 1, {HEART: NO, GRADE: 0}) == [HEART]
     assert (grade.note("n0").status, grade.status()["not applicable"]) == ("not applicable", 1)
-    assert 1 not in study.run(next_notes, "import", 5, [GRADE])
-    assert study.run(sheet.sheet, 1, [GRADE]).applying({}) == set()
+    assert 1 not in next_notes(study.store, "import", 5, [GRADE])
+    assert sheet.sheet(study.store, 1, [GRADE]).applying({}) == set()
     assert confirm(study, 1, {HEART: YES, GRADE: 0}) == [HEART, GRADE]
     study.of_task("heart").review("n0", "no")
     assert (grade.note("n0").label, grade.status()["reviewed"]) == (None, 0)
@@ -58,10 +58,10 @@ def test_the_next_note_is_open_on_some_task_and_has_the_most_doubt(study):
     study.predict()
     confirm(study, 1, {HEART: NO, LUNG: NO})
     confirm(study, 2, {HEART: NO})
-    assert study.run(next_notes, "import", 2) == [2, 3]
-    rows = {id: study.run(sheet.sheet, id).rows for id in range(2, 22)}
+    assert next_notes(study.store, "import", 2) == [2, 3]
+    rows = {id: sheet.sheet(study.store, id).rows for id in range(2, 22)}
     doubt = {id: sum(1 - r.note.confidence for r in own if r.is_open) for id, own in rows.items()}
-    found = study.run(next_notes, "least-sure", 20)
+    found = next_notes(study.store, "least-sure", 20)
     assert sorted(found) == list(doubt)
     for at, note_id in enumerate(found):  # after two notes read, every fourth is not picked
         assert at % 4 == 1 or note_id == max(found[at:], key=doubt.get)
@@ -70,10 +70,10 @@ def test_the_next_note_is_open_on_some_task_and_has_the_most_doubt(study):
 
 def test_a_confirmed_yes_takes_the_patients_other_notes_out_of_that_queue(study):
     def queued(task):
-        return {1, 8, 15}.intersection(study.run(next_notes, "import", 30, [task]))
+        return {1, 8, 15}.intersection(next_notes(study.store, "import", 30, [task]))
 
     confirm(study, 8, {HEART: YES, LUNG: NO})
     assert (queued(HEART), queued(LUNG)) == (set(), {1, 15})
-    assert [row.is_open for row in study.run(sheet.sheet, 1).rows] == [False, True, True]
+    assert [row.is_open for row in sheet.sheet(study.store, 1).rows] == [False, True, True]
     study.undo()
     assert queued(HEART) == {1, 8, 15}

@@ -77,10 +77,10 @@ def test_a_models_first_use_measures_the_machine(llama):
 
 
 def test_the_work_is_that_of_the_open_notes_and_the_strategy(project):
-    auto = project.run(workload)
+    auto = workload(project.store)
     project.review("n0", project.task.names[0])
     project.configure(strategy="ics")
-    ics = project.run(workload)
+    ics = workload(project.store)
     assert (auto.notes, ics.notes) == (40, 39) and ics.tokens_a_note > 5 * auto.tokens_a_note
 
 

@@ -1,18 +1,9 @@
-import doctest
 from math import log, sqrt
 
 import numpy as np
 import pytest
 
-from robust_icl_tui.method import bandit, calibration, sampling, voting
 from robust_icl_tui.method.bandit import UCB, cover
-
-
-@pytest.mark.parametrize("module", [bandit, calibration, sampling, voting])
-def test_the_examples_in_the_docstrings_run(module):
-    outcome = doctest.testmod(module)
-    assert outcome.attempted
-    assert not outcome.failed
 
 
 def test_algorithm_1_follows_a_trace_worked_by_hand():

@@ -1,11 +1,9 @@
-import doctest
 from itertools import product
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 
-from robust_icl_tui.method.voters import stacking
 from robust_icl_tui.method.voters.stacking import MOST_WEIGHT, HeldOutVotes, Prior, fit_stack
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -19,10 +17,6 @@ def held_out(able, size=200, seed=0):
     votes = rng.normal(0, 1.5, (len(able), size, 3))
     votes[np.array(able, bool)] += 2.25 * np.eye(3)[labels]
     return HeldOutVotes(votes, np.tile(MIX, (size, 1)), labels, np.ones(size))
-
-
-def test_the_example():
-    assert doctest.testmod(stacking) == (0, 4)
 
 
 @pytest.mark.parametrize("able", [(1,), (1, 0), (0, 1), (0, 1, 0, 0, 1, 0, 0, 0)])

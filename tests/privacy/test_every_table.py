@@ -44,14 +44,14 @@ def test_no_row_and_no_word_of_an_erased_note_is_left(tmp_path, engine, passphra
         project.add_notes(fakes.write_csv(tmp_path / "z.csv", ("id", "text"), [row]))
         project.add_notes(fakes.notes_file(tmp_path, 12))
         rash, note = project.of_task("rash"), project.note("zzid")
-        rash.run(reviewing.skip, note.id)
+        reviewing.skip(rash.store, note.id)
         for one in project.each_task():
             for n in range(8):
                 one.review(f"n{n}", "yes" if n % 3 == 2 else "no")
         project.predict(**SMALL)
         refresh(Scoring(rash.store, engine, quiet))
         rash.review("zzid", "yes")
-        rash.run(evidence.point, note, (0, 14))
+        evidence.point(rash.store, note, (0, 14))
         rash.second_review(tmp_path / "ben.csv", reviewer="Ben")
         answer = fakes.write_csv(tmp_path / "a.csv", ("id", "review_label"), [("zzid", "no")])
         rash.add_reviews(answer, reviewer="Ben")

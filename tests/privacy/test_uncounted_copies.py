@@ -12,7 +12,7 @@ COPIES = {
     "sample.csv": lambda project, path: project.audit(path, size=10, force=True),
     "card.csv": lambda project, path: project.report_card("good", path, force=True),
     "report.html": lambda project, path: project.report(path, force=True),
-    "history.csv": lambda project, path: project.run(history.export, path, force=True),
+    "history.csv": lambda project, path: history.export(project.store, path, force=True),
 }
 
 

@@ -64,7 +64,7 @@ def test_the_imports_of_a_released_project_can_be_taken_back(tmp_path):
     path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1.db", tmp_path)
     with Project(path) as project:
         before, taken = project.status(), {"notes": 0, "examples": 0}
-        for one in project.run(undoing_imports.imports):
+        for one in undoing_imports.imports(project.store):
             if one.of in taken:
                 taken[one.of] += getattr(project.undo_import(one.number, force=True), one.of)
         assert taken == {kind: before[kind] for kind in taken}
