@@ -3,9 +3,9 @@
 A hit is a place that points to the answer: a term, a label's name, a word of the question. Each
 hit offers the words around it as a window. Windows are taken greedily, each by what it adds.
 
->>> text = "Margins inked. Seen in clinic. The margins are free."
->>> hits = [Hit(0, 7, "margin", 1), Hit(35, 42, "margin", 1)]
->>> [text[a:b] for a, b in passages(text, [(0, 14), (15, 30), (31, 52)], hits, room=40)]
+>>> text = "Margins inked. Sent to theatre. The margins are free."
+>>> hits = [Hit(0, 7, "margin", 1), Hit(36, 43, "margin", 1)]
+>>> [text[a:b] for a, b in passages(text, [(0, 14), (15, 31), (32, 53)], hits, room=40)]
 ['The margins are free.']
 """
 
