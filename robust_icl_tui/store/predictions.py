@@ -39,9 +39,6 @@ class Suggestion:
     """For a number or a date: the best few answers. The first is the one suggested."""
 
 
-Answer = Suggestion
-
-
 @dataclass(frozen=True)
 class Prediction:
     note_id: int
