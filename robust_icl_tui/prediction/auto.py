@@ -198,7 +198,12 @@ class AutoCommittee(Committee):
 
     @cached_property
     def _calibrator(self) -> RunningCalibrator:
-        return RunningCalibrator(self.scoring, self._lead, self.learned.fit.mix, self._beliefs)
+        # With no examples, a model takes "not seen" for "not stated". Terms tell those apart.
+        task, voters = self.task, self.learned.voters
+        is_told = task.all_terms and len(task.answering) > 1 and voters and voters.informative
+        unheard = {self._bare: task.silent} if is_told else {}
+        mix = self.learned.fit.mix
+        return RunningCalibrator(self.scoring, self._lead, mix, self._beliefs, unheard)
 
     def _beliefs(self, text_ids: list[int]) -> tuple[Floats, Floats]:
         learned = self.learned

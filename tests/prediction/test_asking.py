@@ -5,7 +5,7 @@ import pytest
 
 from robust_icl_tui import Project
 from robust_icl_tui.codebook.named_task import yes_no
-from robust_icl_tui.codebook.task import Text
+from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference.interface import Prompt, Scores
 from robust_icl_tui.prediction import reading
 from robust_icl_tui.prediction.scoring import NOTHING
@@ -176,3 +176,21 @@ def test_the_pieces_of_a_long_note_keep_their_states(engine, empty):
     joined = reading.joined(pieces, scores)
     expected = 0.25 * scores[0].state[0] + 0.75 * scores[1].state[0]
     assert reading.whole_state(joined.state, joined.spans) == pytest.approx(expected, abs=0.02)
+
+
+class Noncommittal(fakes.FakeEngine):
+    """It says "not stated" to everything, and prefers yes or no rightly among the rest."""
+
+    def _score(self, prompt, text, states):
+        chances = [1e-3, 1e-5, 1] if "new rash" in text.body else [1e-5, 1e-3, 1]
+        return Scores(np.log(np.array([chances], np.float32)), ((0, len(text.body)),))
+
+
+def test_with_no_examples_the_terms_decide_what_is_not_stated(tmp_path):
+    labels = tuple(map(Label, ("yes", "no", "not stated")))
+    task = Task("Is there a rash?", labels, terms=("rash",))
+    with Project.create(tmp_path / "p.db", task=task, engine=Noncommittal()) as project:
+        add_charts(project, tmp_path, [chart(1), chart(2), chart(3, "All is well.")])
+        project.predict()
+        assert [project.note(f"c{n}").label for n in range(3)] == [0, 1, 2]
+        assert project.note("c1").probabilities[2] < 0.2
