@@ -1,5 +1,6 @@
 """The commands, on the fake model."""
 
+import inspect
 import json
 import re
 import subprocess
@@ -18,7 +19,6 @@ from robust_icl_tui.errors import ModelError
 from robust_icl_tui.prediction.settings import STRATEGIES
 from robust_icl_tui.store.notes import STATUSES
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.codebook.scope import TaskScope
 from tests import fakes
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -167,12 +167,13 @@ def test_every_command_is_documented(name):
     assert re.search(rf"`{name}[ `]", (DOCS / "commands.md").read_text(encoding="utf-8"))
 
 
-VERBS = sorted({*dir(Project)} - {*dir(TaskScope)})  # those of TaskScope are in codebook.md
+API = (DOCS / "api.md").read_text(encoding="utf-8")
+CALLS = re.findall(r"`(?:Project\.)?([a-z_]+)\(([^`]*)\)`", API)
+NO_VERBS = {"as_json", "progress"}
 
 
-@pytest.mark.parametrize("verb", [name for name in VERBS if not name.startswith("_")])
-def test_every_verb_of_the_api_is_documented(verb):
-    is_internal = (getattr(Project, verb).__doc__ or "").startswith("Internal")
-    assert is_internal or re.search(
-        rf"[`.]{verb}[(`]", (DOCS / "api.md").read_text(encoding="utf-8")
-    )
+@pytest.mark.parametrize(("verb", "arguments"), [one for one in CALLS if one[0] not in NO_VERBS])
+def test_every_documented_verb_takes_its_documented_arguments(verb, arguments):
+    parameters = inspect.signature(getattr(Project, verb)).parameters
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    assert takes_any or set(re.findall(r"(?<![=\w])[a-z_]+", arguments)) <= set(parameters)
