@@ -1,5 +1,6 @@
 """Files that releases wrote. These values are what they hold: never change them, or the files."""
 
+import csv
 import json
 import re
 import shutil
@@ -78,11 +79,13 @@ def test_it_shows_what_the_release_showed(name, tmp_path):
         assert project.status() == shown["status"]
         assert json.loads(json.dumps(list(map(asdict, project.sources())))) == shown["sources"]
         project.export(tmp_path / "labels.csv")
-        lines = (tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()
+        rows = fakes.read_csv(tmp_path / "labels.csv")
         if "mid-audit" in name:  # it has two reviewers, so a last column names them
-            lines, who = map(list, zip(*(line.rsplit(",", 1) for line in lines), strict=True))
-            assert set(who) == {"reviewer", '"first"', '"second"', '""'}
-        assert lines == shown["export"]
+            assert {row.pop("reviewer") for row in rows} == {"first", "second", ""}
+        released = list(csv.DictReader(shown["export"]))
+        for row in released:  # free text now leaves only when it is asked for
+            row.pop("comment", None)
+        assert rows == released
         assert integrity.faults(project.store) == []
     assert len(list(tmp_path.glob("*.format-1.*.bak"))) == 1
 
