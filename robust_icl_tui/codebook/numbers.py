@@ -22,7 +22,8 @@ _UNDER_100 = (
     rf"|{_ONES.replace(' ', '|')}"
 )
 _IN_WORDS = re.compile(
-    rf"\b(?=[befnostwz][a-z])(?:((?:{_UNDER_100})(?: hundred(?:(?: and)? (?:{_UNDER_100}))?)?|single)"
+    r"\b(?=[befnostwz][a-z])"
+    rf"(?:((?:{_UNDER_100})(?: hundred(?:(?: and)? (?:{_UNDER_100}))?)?|single)"
     r"|no|none|negative|benign|free|without)\b"
 )
 _IN_DIGITS = re.compile(r"[0-9]+(?:[.,·:][0-9]+)*(?:(?:/[0-9]+){2,}| 1/2\b| ?½)?")
