@@ -37,7 +37,7 @@ class _AppWithoutWorkers(RobustIclApp):
 
     CSS_PATH = Path(app.__file__).with_name("app.tcss")
 
-    def restart_assistant(self) -> None:
+    def restart_inference(self) -> None:
         pass
 
 

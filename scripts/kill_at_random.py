@@ -18,7 +18,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import robust_icl_tui.prediction.predicting  # noqa: F401  (once, and not in each victim)
+import robust_icl_tui.prediction.predictor  # noqa: F401  (once, and not in each victim)
 from robust_icl_tui import Project
 from robust_icl_tui.store import integrity
 from tests import fakes

@@ -61,22 +61,22 @@ def agreement(session: Session, file: Path | None, as_json: bool, force: bool) -
 
 
 def _show_figures(project: "Project") -> None:
-    from robust_icl_tui.workflow.agreement import words
+    from robust_icl_tui.workflow.agreement import messages
 
     if not (found := project.agreement()):
         show("There are no second opinions yet. `second-review` draws the notes for them.")
     for one in found:
         show(f"{one.task.name}: " * project.covers_several + one.task.task.question)
         for pair in one.pairs:
-            show(f"\n{words.heading(pair)}")
-            first, *others = words.figure_rows(pair)
+            show(f"\n{messages.heading(pair)}")
+            first, *others = messages.figure_rows(pair)
             common.show_table(first, others)
             show()
-            header, *rows = words.confusion_rows(pair)
+            header, *rows = messages.confusion_rows(pair)
             common.show_table(header, rows)
-            for remark in words.remarks(pair):
+            for remark in messages.remarks(pair):
                 show(remark)
-        show("\n".join(("", *words.closing(one))))
+        show("\n".join(("", *messages.closing(one))))
     if found:
         show("In brackets are 95% intervals.")
 

@@ -19,10 +19,8 @@ from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.retrieval import Retrieval
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings
-from robust_icl_tui.prediction.stacker import Stacker
-from robust_icl_tui.prediction.state_voter import state_voter
+from robust_icl_tui.prediction.stacker import Stacker, state_voter, study, track_record
 from robust_icl_tui.prediction.suggesting import as_reviewed, copies_of_reviewed, store_suggestions
-from robust_icl_tui.prediction.track_record import study, track_record
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.predictions import Suggestion
 

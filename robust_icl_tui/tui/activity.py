@@ -1,9 +1,9 @@
-"""The latest news from the assistant's thread, gathered so that a flood of it costs one redraw."""
+"""The latest news from the worker's thread, gathered so that a flood of it costs one redraw."""
 
 from dataclasses import dataclass
 
 from robust_icl_tui.inference.interface import ModelInfo
-from robust_icl_tui.workflow.assistant import Changed, Failed, Loaded, News, PredictingAll, Working
+from robust_icl_tui.workflow.workers import Changed, Failed, Loaded, News, PredictingAll, Working
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The app: it owns the open project and the assistant, and keeps note text out of a crash."""
+"""The app: it owns the open project and the worker, and keeps note text out of a crash."""
 
 import gc
 import sys
@@ -82,29 +82,29 @@ class RobustIclApp(Shell):
 
     def close(self) -> None:
         """End the child processes, and close a project that was opened in the app."""
-        if self.assistant:
+        if self.inference:
             # It ends its children at once, but would then wait for a refit that nobody needs.
-            closing = threading.Thread(target=self.assistant.close, daemon=True)
+            closing = threading.Thread(target=self.inference.close, daemon=True)
             closing.start()
             closing.join(_QUIT_SECONDS)
-            self.assistant = None
+            self.inference = None
         if self._reader:
             self._reader.close()
         if not self._given and hasattr(self, "project"):
             self.project.close()
 
-    def restart_assistant(self) -> None:
-        self._start_assistant(self._is_installed(self.project.model, self.project.embedder))
+    def restart_inference(self) -> None:
+        self._start_inference(self._is_installed(self.project.model, self.project.embedder))
         if not self.has_model:
             from robust_icl_tui.tui.project.download import DownloadScreen
 
             asking = DownloadScreen(self.project.model, self.project.embedder)
-            self.push_screen(asking, lambda came: self._start_assistant(came) if came else None)
+            self.push_screen(asking, lambda came: self._start_inference(came) if came else None)
 
-    def stop_assistant(self) -> None:
-        assistant, self.assistant = self.assistant, None
-        if assistant:
-            assistant.close()
+    def stop_inference(self) -> None:
+        worker, self.inference = self.inference, None
+        if worker:
+            worker.close()
         self.activity, self._heard, self._changes = Activity(), -1, -1
 
     def show_error(self, error: RobustIclError) -> None:
@@ -134,8 +134,8 @@ class RobustIclApp(Shell):
 
     def post_message(self, message: Message) -> bool:
         self.keyboard.hear(message)
-        if isinstance(message, events.Key) and (assistant := self.assistant):
-            assistant.give_way()
+        if isinstance(message, events.Key) and (worker := self.inference):
+            worker.give_way()
         return super().post_message(message)
 
     def simulate_key(self, key: str) -> None:
@@ -194,7 +194,7 @@ class RobustIclApp(Shell):
 
     def action_retry(self) -> None:
         if not self.has_model or isinstance(self.activity.error, ModelMissingError):
-            self.restart_assistant()
+            self.restart_inference()
         else:
             self.project_changed()
 
@@ -213,17 +213,17 @@ class RobustIclApp(Shell):
         if (theme := project.preference("theme")) in (DARK.name, LIGHT.name):
             self.theme = theme
         self.push_screen(ReviewScreen())
-        self.restart_assistant()
+        self.restart_inference()
         self.set_interval(_NEWS_SECONDS, self._pass_on_news)
         for warning in project.warnings:
             self.notify(warning, severity="warning", timeout=_WARNING_SECONDS)
         # If the file goes, this timer's error ends the app, and says where the work is.
         self.set_interval(_CHECK_SECONDS, project.check_file)
 
-    def _start_assistant(self, has_model: bool) -> None:
-        self.stop_assistant()
+    def _start_inference(self, has_model: bool) -> None:
+        self.stop_inference()
         self.has_model = has_model
-        self.assistant = self.project.assistant(self.activity.hear)
+        self.inference = self.project.inference_worker(self.activity.hear)
         self.project_changed()
 
     def _pass_on_news(self) -> None:

@@ -11,9 +11,9 @@ from textual.app import App
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.tui.activity import Activity
 from robust_icl_tui.tui.keyboard import Keyboard
-from robust_icl_tui.workflow.assistant import Assistant
 from robust_icl_tui.workflow.lookups import Note
 from robust_icl_tui.workflow.project import Project
+from robust_icl_tui.workflow.workers import InferenceWorker
 
 Found = TypeVar("Found")
 Job = Callable[[Project], Found]
@@ -79,21 +79,21 @@ class Shell(App[None]):
         self.keyboard = Keyboard()
         super().__init__()
         self.activity = Activity()
-        self.assistant: Assistant | None = None
+        self.inference: InferenceWorker | None = None
         self.has_model = False
-        """Without one, the assistant has only the fitted voters to run."""
+        """Without one, the worker has only the fitted voters to run."""
         self.crash: BaseException | None = None
         self._reader: Reader | None = None
         self._wanted: tuple[Sequence[int], int | None, bool] = ((), None, False)
 
     def project_changed(self) -> None:
-        """Wake the assistant, and have the page on top read the project again."""
+        """Wake the worker, and have the page on top read the project again."""
         for words in self.project.news():
             self.notify(words, severity="warning", timeout=30)
         self._wake()
-        if self.assistant and isinstance(self.activity.error, RobustIclError):
+        if self.inference and isinstance(self.activity.error, RobustIclError):
             self.activity.error = None
-            self.assistant.retry()
+            self.inference.retry()
         self.activity.changes += 1
         self.activity.heard += 1
 
@@ -135,17 +135,17 @@ class Shell(App[None]):
         """Show why a note has its suggestion, for the task that `project` is narrowed to."""
         raise NotImplementedError
 
-    def restart_assistant(self) -> None:
+    def restart_inference(self) -> None:
         """After a change of model. It offers to download one that is missing."""
         raise NotImplementedError
 
-    def stop_assistant(self) -> None:
+    def stop_inference(self) -> None:
         raise NotImplementedError
 
     def action_retry(self) -> None:
         raise NotImplementedError
 
     def _wake(self) -> None:
-        if self.assistant:
+        if self.inference:
             note_ids, task_id, alone = self._wanted
-            self.assistant.prepare(note_ids, task_id, alone=alone)
+            self.inference.prepare(note_ids, task_id, alone=alone)

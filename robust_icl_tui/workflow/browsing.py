@@ -15,8 +15,8 @@ from robust_icl_tui.store.sources import TrustPoint
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import review_order, reviewers, sources
 from robust_icl_tui.workflow.codebook import sheet
-from robust_icl_tui.workflow.codebook.scope import TaskScope
 from robust_icl_tui.workflow.codebook.sheet import Answers, Sheet, Undone
+from robust_icl_tui.workflow.codebook.verbs import TaskScope
 from robust_icl_tui.workflow.review_order import ReviewOrder
 
 if TYPE_CHECKING:  # they bring in SciPy, which `status` should not wait for

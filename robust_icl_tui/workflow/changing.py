@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from robust_icl_tui.store.store import Store
 
 if TYPE_CHECKING:
-    from robust_icl_tui.workflow.codebook.scope import TaskScope
+    from robust_icl_tui.workflow.codebook.verbs import TaskScope
 
 
 @dataclass

@@ -12,12 +12,12 @@ from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store.notes import Note, NoteFilter
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.codebook.scope import TaskScope
+from robust_icl_tui.workflow.codebook.verbs import TaskScope
 
 if TYPE_CHECKING:
-    from robust_icl_tui.prediction.predicting import Predicted
-    from robust_icl_tui.workflow.assistant import Assistant, News
+    from robust_icl_tui.prediction.predictor import Predicted
     from robust_icl_tui.workflow.recommending import ModelWork, Workload
+    from robust_icl_tui.workflow.workers import InferenceWorker, News
 
 
 class ModelVerbs(TaskScope):
@@ -48,7 +48,7 @@ class ModelVerbs(TaskScope):
 
     def prepare(self, model: str | None = None, **settings: Any) -> ModelInfo:
         """Load the model, then remember it and the settings. If it cannot run, nothing changes."""
-        from robust_icl_tui.prediction.predicting import require_labels
+        from robust_icl_tui.prediction.predictor import require_labels
 
         for one in self.each_task():
             require_labels(one.store)
@@ -129,9 +129,9 @@ class ModelVerbs(TaskScope):
             with closing(models.start_embedder(self.store, self.hardware)) as stand_in:
                 yield stand_in
 
-    def assistant(self, tell: Callable[["News"], object]) -> "Assistant":
+    def inference_worker(self, tell: Callable[["News"], object]) -> "InferenceWorker":
         """Internal: background work for the app, with a connection and models of its own."""
-        from robust_icl_tui.workflow.assistant import Assistant
+        from robust_icl_tui.workflow.workers import InferenceWorker
 
         db, who = self.store.db, self.store.log.who
 
@@ -141,7 +141,7 @@ class ModelVerbs(TaskScope):
             except ModelMissingError:
                 return models.start_embedder(store, self.hardware)
 
-        return Assistant(lambda: Store.open(db.path, db.passphrase, who), start_engine, tell)
+        return InferenceWorker(lambda: Store.open(db.path, db.passphrase, who), start_engine, tell)
 
     def _start_engine(self, store: Store) -> Engine:
         if self._given_engine:

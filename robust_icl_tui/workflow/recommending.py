@@ -79,7 +79,7 @@ def workload(store: Store) -> Workload | None:
 
 def model_work(store: Store, task_ids: Sequence[int], hardware: Hardware) -> ModelWork:
     """It starts no model. There is no work for one that is not installed."""
-    from robust_icl_tui.prediction.predicting import awaiting_model
+    from robust_icl_tui.prediction.predictor import awaiting_model
 
     try:
         size_gb = finding.size(finding.find_model(model_name(store))) / 1e9

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from robust_icl_tui.codebook.answers import Typed
 from robust_icl_tui.workflow import sources
-from robust_icl_tui.workflow.codebook.scope import TaskScope
+from robust_icl_tui.workflow.codebook.verbs import TaskScope
 from robust_icl_tui.workflow.sources import Source, VoterShares
 
 

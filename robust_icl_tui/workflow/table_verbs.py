@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store.notes import STATUSES, NoteFilter, Status
 from robust_icl_tui.workflow import reviewers
-from robust_icl_tui.workflow.codebook.scope import TaskScope
+from robust_icl_tui.workflow.codebook.verbs import TaskScope
 
 if TYPE_CHECKING:  # reading and writing tables is slow to import, and `status` needs none of it
     from robust_icl_tui.codebook.named_task import NamedTask
@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # reading and writing tables is slow to import, and `status` 
     from robust_icl_tui.workflow.imports.accounts import Imported
     from robust_icl_tui.workflow.imports.importing_reviews import ImportedReviews
     from robust_icl_tui.workflow.imports.previewing import ImportPlan, Trial
-    from robust_icl_tui.workflow.imports.undoing_imports import Import, TakenBack
+    from robust_icl_tui.workflow.imports.undo import Import, TakenBack
 
 PathLike = str | os.PathLike[str]
 
@@ -73,19 +73,19 @@ class TableVerbs(TaskScope):
 
     def imports(self) -> list["Import"]:
         """Newest first, those that can be taken back."""
-        from robust_icl_tui.workflow.imports.undoing_imports import imports
+        from robust_icl_tui.workflow.imports.undo import imports
 
         return imports(self.store)
 
     def work_at_stake(self, number: int | None = None) -> str:
         """A sentence on the work that `undo_import` would delete, or nothing."""
-        from robust_icl_tui.workflow.imports.undoing_imports import find_import, work_at_stake
+        from robust_icl_tui.workflow.imports.undo import find_import, work_at_stake
 
         return work_at_stake(self.store, find_import(self.store, number))
 
     def undo_import(self, number: int | None = None, *, force: bool = False) -> "TakenBack":
         """Take back the last import, or the one that `undo-import --list` gives this number."""
-        from robust_icl_tui.workflow.imports.undoing_imports import undo_import
+        from robust_icl_tui.workflow.imports.undo import undo_import
 
         return undo_import(self.store, number, force=force)
 

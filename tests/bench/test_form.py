@@ -53,6 +53,7 @@ def test_the_baselines_convert_units_and_survive_bad_json(folder):
 
 def test_it_runs_on_a_real_model_beside_json(folder, real_model):
     arguments = f"--model {real_model} bench form --reviews 8 --notes 3 --json-notes 1 --json"
+    arguments += " --threads 1"
     ran = CliRunner().invoke(cli, [*arguments.split(), "--data", folder, "--cache", folder])
     assert ran.exit_code == 0, ran.output
     found = json.loads(ran.stdout)

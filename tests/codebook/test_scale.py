@@ -17,7 +17,7 @@ from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store import queues, wal
 from robust_icl_tui.tui.review import queue
-from robust_icl_tui.workflow.assistant import SuggestionWorker
+from robust_icl_tui.workflow.workers import SuggestionWorker
 from tests import fakes
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from robust_icl_tui.prediction.committee import generation
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow import sources
 from robust_icl_tui.workflow.explaining import explain

@@ -7,17 +7,17 @@ import threading
 
 import psutil
 import pytest
+from tests.workflow.test_worker import assisted
 
 from robust_icl_tui import Project, Task
 from robust_icl_tui.prediction import reading
-from robust_icl_tui.prediction.predicting import WAITING, Predictor
+from robust_icl_tui.prediction.predictor import WAITING, Predictor
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.turns import Turn
 from robust_icl_tui.workflow import sources
-from robust_icl_tui.workflow.assistant import PredictingAll, Working
 from robust_icl_tui.workflow.explaining import explain
+from robust_icl_tui.workflow.workers import PredictingAll, Working
 from tests import fakes
-from tests.workflow.test_assistant import assisted
 
 
 def add_long_note(project, tmp_path):
@@ -94,13 +94,13 @@ def test_a_long_note_waits_for_the_others_and_is_left_once_skipped(
         return score(jobs, **options)
 
     monkeypatch.setattr(engine, "score", slow_on_pieces)
-    with assisted(project) as (assistant, until):
-        assistant.prepare([note.id, project.note("n1").id])
+    with assisted(project) as (worker, until):
+        worker.prepare([note.id, project.note("n1").id])
         until(
             lambda news: news == Working("Reading a long note", 0, len(reading.pieces(note.text)))
         )
         assert project.note("n1").status == "predicted"
-        assistant.prepare([project.note("n2").id])
+        worker.prepare([project.note("n2").id])
         skipped.set()
         until(lambda _: project.note("n2").status == "predicted")
     assert sum(len(text.body) > 1000 for _, text in engine.jobs) <= 1
@@ -142,13 +142,13 @@ def test_a_killed_run_holds_up_no_other(project):
 
 
 def test_a_run_over_all_notes_is_counted_from_its_start_and_ends_when_stopped(project):
-    with assisted(project) as (assistant, until):
+    with assisted(project) as (worker, until):
         turn = Turn(project.store.db, "predict")
         assert turn.take()
-        assistant.predict_all()
+        worker.predict_all()
         assert until(lambda news: isinstance(news, PredictingAll)).left == 40
         until(lambda news: news == Working(WAITING))
-        assistant.predict_all(False)
+        worker.predict_all(False)
         until(lambda news: news == PredictingAll(0, 0, None))
         turn.give_up()
     assert project.status()["predicted"] == 0

@@ -9,9 +9,9 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.store import erasure, integrity
-from robust_icl_tui.workflow.assistant import Failed, Working
 from robust_icl_tui.workflow.maintenance import erasing
 from robust_icl_tui.workflow.maintenance.erasing import Target
+from robust_icl_tui.workflow.workers import Failed, Working
 from tests import fakes
 from tests.store.helpers import SMALL, bytes_of, start, tables
 
@@ -205,8 +205,8 @@ def test_the_app_s_background_work_outlasts_an_erasure(project, engine):
         return score(jobs, **how)
 
     engine.score, news = score_while_erasing, []
-    with closing(project.assistant(news.append)) as assistant:
-        assistant.predict_all()
+    with closing(project.inference_worker(news.append)) as worker:
+        worker.predict_all()
         deadline = time.monotonic() + 30
         while news[-1:] != [Working("")] or project.status()["pending"]:
             assert not [one.error for one in news if isinstance(one, Failed)]

@@ -59,8 +59,8 @@ def answers(project, key):
 
 @pytest.fixture
 def study(tmp_path, engine, monkeypatch):
-    """`study(tasks)` is a project on which no assistant works, so that its suggestions stay."""
-    monkeypatch.setattr(Project, "assistant", lambda *_: Mock())
+    """`study(tasks)` is a project on which no worker works, so that its suggestions stay."""
+    monkeypatch.setattr(Project, "worker", lambda *_: Mock())
     with ExitStack() as opened:
 
         def create(tasks):

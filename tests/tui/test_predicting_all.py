@@ -2,7 +2,7 @@ import threading
 
 from robust_icl_tui.tui.activity import Activity
 from robust_icl_tui.tui.review.status import doing
-from robust_icl_tui.workflow.assistant import PredictingAll, Working
+from robust_icl_tui.workflow.workers import PredictingAll, Working
 
 
 def test_the_status_says_what_is_being_done_and_for_how_long():

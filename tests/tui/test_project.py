@@ -72,18 +72,18 @@ async def test_settings_are_checked_and_a_backup_opens(opened, project, tmp_path
         assert (copy.settings.committee, copy.status()["reviewed"]) == (3, 1)
 
 
-async def test_another_model_restarts_the_assistant(opened, project, tmp_path, monkeypatch):
+async def test_another_model_restarts_the_worker(opened, project, tmp_path, monkeypatch):
     monkeypatch.setenv("ROBUST_ICL_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     project.store.state.set("model", "smollm2-135m")
     paths.model_folder().mkdir(parents=True)
     tiny.write(paths.model_folder() / "smollm2-360m-q4.gguf", "llama-3")
     async with opened() as ui:
-        first = ui.app.assistant
+        first = ui.app.inference
         await ui.click_on("Model")
         await ui.click_on("smollm2-360m")
         await ui.press("ctrl+n")
         await ui.sees("39 predictions will go stale")
         await ui.press("enter")
         await ui.sees("Model           smollm2-360m")
-        await ui.until(lambda: ui.app.assistant not in (None, first))
+        await ui.until(lambda: ui.app.inference not in (None, first))

@@ -9,7 +9,7 @@ from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.errors import ModelError, ProjectError
 from robust_icl_tui.tui.review import screen as review
 from robust_icl_tui.workflow import reviewing
-from robust_icl_tui.workflow.agenda import Agenda
+from robust_icl_tui.workflow.scheduler import Scheduler
 from tests import fakes
 
 
@@ -152,7 +152,7 @@ async def test_a_long_note_opens_at_the_deciding_sentence_and_is_searched(drive,
 
 
 async def test_with_no_suggestion_there_is_none_to_confirm(drive, empty, tmp_path, monkeypatch):
-    monkeypatch.setattr(Agenda, "step", lambda *_: None)
+    monkeypatch.setattr(Scheduler, "step", lambda *_: None)
     add_note(empty, tmp_path, "cough")
     async with drive(empty) as ui:
         await ui.sees("No suggestion yet")

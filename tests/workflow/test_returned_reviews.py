@@ -6,7 +6,7 @@ from robust_icl_tui.files.columns import Columns
 from robust_icl_tui.files.records import read_records
 from robust_icl_tui.store import integrity
 from robust_icl_tui.workflow.exports import tables
-from robust_icl_tui.workflow.imports import undoing_imports
+from robust_icl_tui.workflow.imports import undo
 from robust_icl_tui.workflow.imports.importing_reviews import Conflict, add_reviews
 from tests import fakes
 
@@ -123,7 +123,7 @@ def test_an_earlier_import_is_taken_back_by_its_number(project, tmp_path):
     project.add_reviews(typed(tmp_path, n0="Heart", n1="Lung"))
     project.add_reviews(typed(tmp_path, n2="Skin"))
     project.erase(note="n1")
-    number = undoing_imports.imports(project.store)[1].number
+    number = undo.imports(project.store)[1].number
     assert project.undo_import(number).reviews == 1
     assert labels(project, "n0", "n2") == [None, 2]
     with pytest.raises(InputError, match="No import has the number"):

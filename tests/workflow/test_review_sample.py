@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from robust_icl_tui.prediction.learning import learn
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow.imports.importing_reviews import looks_unselected
 from tests import fakes

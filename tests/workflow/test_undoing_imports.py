@@ -6,7 +6,7 @@ import pytest
 from robust_icl_tui import Project
 from robust_icl_tui.errors import InputError, ProjectError
 from robust_icl_tui.store import integrity
-from robust_icl_tui.workflow.imports import undoing_imports
+from robust_icl_tui.workflow.imports import undo
 from tests import fakes
 from tests.fakes import write_csv
 
@@ -64,7 +64,7 @@ def test_the_imports_of_a_released_project_can_be_taken_back(tmp_path):
     path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1.db", tmp_path)
     with Project(path) as project:
         before, taken = project.status(), {"notes": 0, "examples": 0}
-        for one in undoing_imports.imports(project.store):
+        for one in undo.imports(project.store):
             if one.of in taken:
                 taken[one.of] += getattr(project.undo_import(one.number, force=True), one.of)
         assert taken == {kind: before[kind] for kind in taken}

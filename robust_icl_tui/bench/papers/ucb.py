@@ -10,7 +10,7 @@ from robust_icl_tui.bench.harness import notes_of, throwaway_project
 from robust_icl_tui.bench.papers.trial import Trial
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.prediction.published import STANDING
 from robust_icl_tui.prediction.settings import Strategy
 from robust_icl_tui.progress import quiet

@@ -21,7 +21,7 @@ from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.prediction.auto import AutoCommittee
 from robust_icl_tui.prediction.calibrating import Calibration
 from robust_icl_tui.prediction.committee import Ballot, Seat
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.prediction.scoring import excerpt
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store.notes import Note

@@ -14,7 +14,7 @@ from robust_icl_tui.bench.product.form_baselines import json_request
 from robust_icl_tui.codebook.named_task import NamedTask
 from robust_icl_tui.inference.child import Child
 from robust_icl_tui.inference.interface import Engine, Failure, Hardware, Job, ModelInfo, Scores
-from robust_icl_tui.prediction.predicting import PREDICTING
+from robust_icl_tui.prediction.predictor import PREDICTING
 from robust_icl_tui.progress import Progress
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robust_icl_tui.bench.product.robust import Run, SourceResult
-from robust_icl_tui.bench.product.robust_ablation import FULL
+from robust_icl_tui.bench.product.robust import FULL, Run, SourceResult
 from robust_icl_tui.method.arrays import Bools, Floats
 
 Figure = tuple[float, float | None]

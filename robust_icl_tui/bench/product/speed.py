@@ -18,7 +18,7 @@ from robust_icl_tui.catalog.finding import find_model
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.child import Child
 from robust_icl_tui.inference.interface import Engine, Hardware, Prompt, Usage
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.workflow import reviewing
 from robust_icl_tui.workflow.models import start_engine

@@ -20,8 +20,8 @@ from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine, Failure, Hardware, Job, Scores
 from robust_icl_tui.method.arrays import Bools, Ints
-from robust_icl_tui.prediction.predicting import LEARNING
-from robust_icl_tui.prediction.track_record import STUDYING
+from robust_icl_tui.prediction.predictor import LEARNING
+from robust_icl_tui.prediction.stacker import STUDYING
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.workflow import reviewing, tasks
 from robust_icl_tui.workflow.codebook.predicting import predict, predict_without_model

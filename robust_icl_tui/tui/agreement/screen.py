@@ -21,7 +21,7 @@ from robust_icl_tui.tui.widgets.frame import KeyBar, Page, TitleBar
 from robust_icl_tui.tui.widgets.labels import LabelPicker
 from robust_icl_tui.tui.widgets.saving import SaveForm
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.agreement import words
+from robust_icl_tui.workflow.agreement import messages
 from robust_icl_tui.workflow.agreement.answering import SampleProgress
 from robust_icl_tui.workflow.agreement.figures import TaskAgreement
 from robust_icl_tui.workflow.project import Project
@@ -160,13 +160,13 @@ class SaveOpinionsScreen(SaveForm):
 def _lines(one: TaskAgreement, named: bool) -> Iterator[Content]:
     yield plain(f"{one.task.name}: " * named + one.task.task.question, "bold $primary")
     for pair in one.pairs:
-        yield plain(words.heading(pair), "bold")
-        yield from _table(words.figure_rows(pair))
+        yield plain(messages.heading(pair), "bold")
+        yield from _table(messages.figure_rows(pair))
         yield Content()
-        yield from _table(words.confusion_rows(pair))
-        yield from map(plain, words.remarks(pair))
+        yield from _table(messages.confusion_rows(pair))
+        yield from map(plain, messages.remarks(pair))
         yield Content()
-    yield from (plain(f"{said}\n") for said in words.closing(one))
+    yield from (plain(f"{said}\n") for said in messages.closing(one))
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[Content]:

@@ -193,7 +193,7 @@ class FinishScreen(Page[None]):
                 return own.model_work()
 
         work = await asyncio.to_thread(count)
-        if not (work.notes and self.app.assistant):
+        if not (work.notes and self.app.inference):
             return False
         words = (
             f"The language model needs {work}. Its answers count only if they come before the "
@@ -203,7 +203,7 @@ class FinishScreen(Page[None]):
         if not await self.app.push_screen_wait(asking):
             return False
         self.app.activity.predicting_all, self.app.activity.run = True, None
-        self.app.assistant.predict_all()
+        self.app.inference.predict_all()
         self.app.notify("The model is reading. Start the sample once it has finished.")
         return True
 

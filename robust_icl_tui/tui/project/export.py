@@ -148,14 +148,14 @@ class ExportScreen(SaveForm):
 
     async def _waits_for_model(self) -> bool:
         work = await self.with_project("Counting", self.project, Project.model_work)
-        if not (work.notes and self.app.assistant):
+        if not (work.notes and self.app.inference):
             return False
         words = f"The language model needs {work}. Meanwhile you can go on reviewing."
         asking = Confirm("Let the model read first?", words, "Let it read", "Go on without it")
         if not await self.app.push_screen_wait(asking):
             return False
         self.app.activity.predicting_all, self.app.activity.run = True, None
-        self.app.assistant.predict_all()
+        self.app.inference.predict_all()
         self.app.notify("The model is reading. Export again once it has finished.")
         return True
 

@@ -40,12 +40,12 @@ class ModelScreen(ChangeForm):
         if model == self.project.model:
             self.dismiss()
         elif await self.agreed(outdate_predictions):
-            self.app.stop_assistant()  # or it would go on storing the old model's answers
+            self.app.stop_inference()  # or it would go on storing the old model's answers
             try:
                 await self.with_project("Changing", self.project, lambda own: own.use_model(model))
                 self.dismiss()
             finally:
-                self.app.call_later(self.app.restart_assistant)
+                self.app.call_later(self.app.restart_inference)
 
 
 class SettingsScreen(ChangeForm):

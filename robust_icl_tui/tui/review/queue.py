@@ -7,10 +7,10 @@ from functools import partial
 from typing import NamedTuple
 
 from robust_icl_tui.tui.shell import Job, Shell
-from robust_icl_tui.workflow.assistant import LOOK_AHEAD
 from robust_icl_tui.workflow.codebook.sheet import Sheet
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.review_order import ReviewOrder
+from robust_icl_tui.workflow.workers import LOOK_AHEAD
 
 _READ_AHEAD = 64
 _REST = 4
@@ -151,6 +151,6 @@ class ReviewQueue:
         self.picked |= not self.order.is_fair
         ahead, left = self._ids[:LOOK_AHEAD], set(self._left[found.moves :])
         self._ids = list(dict.fromkeys((*ahead[:1], *(id for id in found.ids if id not in left))))
-        if self._ids[:LOOK_AHEAD] != ahead:  # a call interrupts the assistant
+        if self._ids[:LOOK_AHEAD] != ahead:  # a call interrupts the worker
             self._prepare()
             self._on_refill()

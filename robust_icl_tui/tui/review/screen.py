@@ -491,11 +491,11 @@ class ReviewScreen(JudgingPage):
 
     def action_predict_all(self) -> None:
         activity = self.app.activity
-        if not (self.app.assistant and self.app.has_model):
-            self.app.restart_assistant()
+        if not (self.app.inference and self.app.has_model):
+            self.app.restart_inference()
             return
         activity.predicting_all, activity.run = not activity.predicting_all, None
-        self.app.assistant.predict_all(activity.predicting_all)
+        self.app.inference.predict_all(activity.predicting_all)
         self._say(_PREDICTING if activity.predicting_all else "Stopped. What is done is kept.")
         self.show_activity()
 

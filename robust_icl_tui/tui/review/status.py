@@ -20,11 +20,11 @@ from robust_icl_tui.tui.shell import Shell
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.answers import name_of
 from robust_icl_tui.tui.widgets.chips import keyed
-from robust_icl_tui.workflow.assistant import Working
 from robust_icl_tui.workflow.lookups import Status
 from robust_icl_tui.workflow.project import Project
 from robust_icl_tui.workflow.review_order import ReviewOrder
 from robust_icl_tui.workflow.sources import Source
+from robust_icl_tui.workflow.workers import Working
 
 _READ_SECONDS = 0.3
 _WIDE = 100

@@ -9,7 +9,7 @@ from robust_icl_tui.tui.widgets.dialogs import box
 from robust_icl_tui.tui.widgets.frame import Dialog
 
 PATIENCE_SECONDS = 0.3
-"""The assistant's own writes are over sooner, and are not worth a box."""
+"""The worker's own writes are over sooner, and are not worth a box."""
 SETTLE_SECONDS = 0.7
 """How long the box stays once the wait is over, to catch the keys of a user who lost patience."""
 _POLL_SECONDS = 0.1

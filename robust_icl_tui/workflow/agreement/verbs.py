@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.workflow import reviewers
-from robust_icl_tui.workflow.codebook.scope import TaskScope
+from robust_icl_tui.workflow.codebook.verbs import TaskScope
 
 if TYPE_CHECKING:
     from robust_icl_tui.codebook.answers import Answer

@@ -2,7 +2,7 @@
 
 from robust_icl_tui.inference.interface import Engine
 from robust_icl_tui.prediction import suggesting
-from robust_icl_tui.prediction.predicting import Predictor, require_labels
+from robust_icl_tui.prediction.predictor import Predictor, require_labels
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.store import Store

@@ -5,7 +5,7 @@ from functools import partial
 
 from robust_icl_tui.errors import InputError
 from robust_icl_tui.inference.interface import Engine
-from robust_icl_tui.prediction.predicting import Predicted, Predictor, require_labels
+from robust_icl_tui.prediction.predictor import Predicted, Predictor, require_labels
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.prediction.suggesting import refresh

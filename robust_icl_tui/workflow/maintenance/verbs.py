@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.store import files
 from robust_icl_tui.store.store import Store
-from robust_icl_tui.workflow.codebook.scope import TaskScope
+from robust_icl_tui.workflow.codebook.verbs import TaskScope
 
 if TYPE_CHECKING:  # what `status` does not need is imported by the verb that does
     from robust_icl_tui.workflow.maintenance.erasing import Erased, Extent

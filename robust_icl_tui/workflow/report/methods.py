@@ -15,7 +15,7 @@ from robust_icl_tui.method.audit.goal import By
 from robust_icl_tui.store.notes import NoteFilter
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.agreement import words
+from robust_icl_tui.workflow.agreement import messages
 from robust_icl_tui.workflow.audit.cycle import origin_of
 from robust_icl_tui.workflow.audit.goals import count_units, describe_goal
 from robust_icl_tui.workflow.audit.outcome import GoalOutcome
@@ -281,7 +281,7 @@ def _agreement(study: Study) -> Iterator[str]:
         )
         return
     for name, agreement in agreed:
-        yield f"For {name}: " * (len(study.questions) > 1) + words.methods(agreement)
+        yield f"For {name}: " * (len(study.questions) > 1) + messages.methods(agreement)
 
 
 def _limits(study: Study) -> Iterator[str]:

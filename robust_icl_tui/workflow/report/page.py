@@ -11,7 +11,6 @@ from robust_icl_tui.files.writing import named_last, private_file
 from robust_icl_tui.method.audit.metrics import labels_present
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.agreement import words
 from robust_icl_tui.workflow.audit.goals import describe_goal
 from robust_icl_tui.workflow.exports import saving
 from robust_icl_tui.workflow.report.methods import methods, read_study
@@ -44,7 +43,7 @@ def write_report(store: Store, path: Path, task_ids: Sequence[int], *, force: bo
         study=study,
         table=table,
         methods=methods(study),
-        agreeing=words,
+        agreeing=messages,
         today=datetime.now(UTC).date(),
     )
     with private_file(path, force=force) as file:

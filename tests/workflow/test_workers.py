@@ -4,15 +4,15 @@ from contextlib import closing, contextmanager
 import pytest
 
 from robust_icl_tui.errors import ModelError
-from robust_icl_tui.prediction.predicting import Predictor
+from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.prediction.settings import STRATEGIES
-from robust_icl_tui.workflow.assistant import Failed, Loaded, PredictingAll
+from robust_icl_tui.workflow.workers import Failed, Loaded, PredictingAll
 from tests import fakes
 
 
 @contextmanager
 def assisted(project):
-    """The assistant, and a function that waits for news that passes a test."""
+    """The worker, and a function that waits for news that passes a test."""
     news = queue.Queue()
 
     def until(test):
@@ -20,15 +20,15 @@ def assisted(project):
             assert not isinstance(item, Failed), item
         return item
 
-    with closing(project.assistant(news.put)) as assistant:
-        yield assistant, until
+    with closing(project.inference_worker(news.put)) as worker:
+        yield worker, until
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_it_prepares_the_wanted_notes_and_no_others(project, strategy):
     project.configure(strategy=strategy)
-    with assisted(project) as (assistant, until):
-        assistant.prepare([project.note(id).id for id in ("n5", "n6")])
+    with assisted(project) as (worker, until):
+        worker.prepare([project.note(id).id for id in ("n5", "n6")])
         until(lambda _: project.status()["predicted"] == 2)
     assert [project.note(id).status for id in ("n4", "n5", "n6")] == [
         "pending",
@@ -48,10 +48,10 @@ def test_a_first_suggestion_takes_one_prompt_and_a_review_of_it_moves_the_bandit
 
 
 def test_it_names_the_model_learns_from_reviews_and_predicts_everything(project):
-    with assisted(project) as (assistant, until):
+    with assisted(project) as (worker, until):
         assert until(lambda news: isinstance(news, Loaded)).model.name == "fake.gguf"
         project.review("n0", "Heart")
-        assistant.predict_all()
+        worker.predict_all()
         until(lambda news: isinstance(news, PredictingAll) and not news.left)
     assert project.status()["predicted"] == 39
     assert sum(source.rewarded for source in project.sources()) == 1
@@ -62,11 +62,11 @@ def test_after_a_failure_it_rests_until_asked_to_retry(project, engine, monkeypa
         raise ModelError("no memory")
 
     monkeypatch.setattr(engine, "score", broken)
-    with assisted(project) as (assistant, until):
-        assistant.prepare([1])
+    with assisted(project) as (worker, until):
+        worker.prepare([1])
         assert str(until(lambda news: isinstance(news, Failed)).error) == "no memory"
         monkeypatch.undo()
-        assistant.retry()
+        worker.retry()
         until(lambda _: project.note("n0").status == "predicted")
 
 

@@ -12,7 +12,7 @@ from robust_icl_tui.inference.engine import EmbedderOnly
 from robust_icl_tui.inference.interface import Engine, Usage
 from robust_icl_tui.prediction import starting, suggesting
 from robust_icl_tui.prediction.learning import learn
-from robust_icl_tui.prediction.predicting import Predictor, awaiting_model
+from robust_icl_tui.prediction.predictor import Predictor, awaiting_model
 from robust_icl_tui.prediction.project_corpus import DOING, project_corpus
 from robust_icl_tui.prediction.reading import is_long
 from robust_icl_tui.prediction.scoring import Scoring
@@ -90,7 +90,7 @@ class Refits:
         return all(one.task_id in self._turns for one in self._store.of_active_tasks())
 
 
-class Agenda:
+class Scheduler:
     """The embedder and the language model share the time equally, so that neither starves."""
 
     def __init__(

@@ -2,12 +2,13 @@ import itertools
 import threading
 from contextlib import suppress
 
+from tests.workflow.test_worker import assisted
+
 from robust_icl_tui.prediction import suggesting
 from robust_icl_tui.prediction.staleness import adopt
 from robust_icl_tui.progress import quiet
-from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Refits, Wanted
-from robust_icl_tui.workflow.assistant import PredictingAll
-from tests.workflow.test_assistant import assisted
+from robust_icl_tui.workflow.scheduler import Interrupted, Refits, Scheduler, Wanted
+from robust_icl_tui.workflow.workers import PredictingAll
 
 
 def test_every_task_has_suggestions_with_no_model_and_a_review_refits_its_own(study, engine):
@@ -41,21 +42,21 @@ def test_suggestions_follow_the_reviews_while_a_model_is_busy(study, engine, mon
     study.configure(strategy="auto")
     busy, free, embed = threading.Event(), threading.Event(), engine.embed
     monkeypatch.setattr(engine, "embed", lambda texts: (busy.set(), free.wait(), embed(texts))[2])
-    with assisted(study) as (assistant, until):
+    with assisted(study) as (worker, until):
         assert busy.wait(60)
         lung = study.of_task("lung")
         lung.review("n1", "yes")
-        assistant.prepare([3])
+        worker.prepare([3])
         until(lambda _: suggesting.is_fresh(lung.store))
         free.set()
 
 
 def test_the_model_does_not_wait_until_everything_is_embedded(study, engine, monkeypatch):
     monkeypatch.setattr(suggesting, "embed_more", lambda _: 1)
-    agenda = Agenda(study.store, engine, quiet, lambda: False, itertools.count().__next__)
+    scheduler = Scheduler(study.store, engine, quiet, lambda: False, itertools.count().__next__)
     for _ in range(40):
         with suppress(Interrupted):
-            agenda.step(Wanted([1], task_id=2, alone=True))
+            scheduler.step(Wanted([1], task_id=2, alone=True))
     assert [one.note("n0").status for one in study.each_task()] == [
         "pending",
         "predicted",
@@ -64,8 +65,8 @@ def test_the_model_does_not_wait_until_everything_is_embedded(study, engine, mon
 
 
 def test_predicting_all_covers_every_task_where_it_applies(study):
-    with assisted(study) as (assistant, until):
-        assistant.predict_all()
+    with assisted(study) as (worker, until):
+        worker.predict_all()
         until(lambda news: isinstance(news, PredictingAll) and not news.left)
     status = study.status()
     assert (status["pending"], status["predicted"] + status["not applicable"]) == (0, 63)

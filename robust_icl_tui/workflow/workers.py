@@ -10,14 +10,14 @@ from functools import partial
 
 from robust_icl_tui.errors import RobustIclError
 from robust_icl_tui.inference.interface import Engine, ModelInfo
-from robust_icl_tui.prediction.predicting import WAITING, awaiting_model
+from robust_icl_tui.prediction.predictor import WAITING, awaiting_model
 from robust_icl_tui.prediction.staleness import adopt
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.store.turns import Turn
 from robust_icl_tui.workflow import models
-from robust_icl_tui.workflow.agenda import Agenda, Interrupted, Refits, Wanted
 from robust_icl_tui.workflow.codebook.tasks import parents_first
 from robust_icl_tui.workflow.maintenance import erasing
+from robust_icl_tui.workflow.scheduler import Interrupted, Refits, Scheduler, Wanted
 
 LOOK_AHEAD = 6
 """How many notes, the one on screen among them, are worth keeping ready."""
@@ -187,8 +187,8 @@ class SuggestionWorker(_Worker):
             raise Interrupted
 
 
-class Assistant(_Worker):
-    """Its methods return at once. `tell` is called on either of the assistant's threads."""
+class InferenceWorker(_Worker):
+    """Its methods return at once. `tell` is called on either of the worker's threads."""
 
     def __init__(
         self,
@@ -199,7 +199,7 @@ class Assistant(_Worker):
         self._start_engine, self._wanted = start_engine, Wanted()
         self._everything = False
         self._engine: Engine | None = None
-        self._agenda: Agenda | None = None
+        self._scheduler: Scheduler | None = None
         self._model: ModelInfo | None = None
         self._chosen: tuple[str | None, str] | None = None
         self._due: dict[int, int] = {}
@@ -248,12 +248,12 @@ class Assistant(_Worker):
         if not self._suggester.has_suggested.wait(_POLL_SECONDS / 20):
             self._tell(Working("Making the first suggestions"))
             return True
-        if self._agenda is None or self._agenda.engine is not engine:
-            self._agenda = Agenda(store, engine, self._progress, self._wake.is_set)
-            self._agenda.predict_block = partial(self._predict_block, self._agenda)
-        if self._everything and not self._agenda.has_model:
+        if self._scheduler is None or self._scheduler.engine is not engine:
+            self._scheduler = Scheduler(store, engine, self._progress, self._wake.is_set)
+            self._scheduler.predict_block = partial(self._predict_block, self._scheduler)
+        if self._everything and not self._scheduler.has_model:
             engine.load()  # to say that it is missing
-        task_id = self._agenda.step(self._wanted)
+        task_id = self._scheduler.step(self._wanted)
         self._announce_model()
         if task_id:
             self._due.pop(task_id, None)
@@ -261,7 +261,7 @@ class Assistant(_Worker):
         return bool(task_id)
 
     def _forget(self) -> None:
-        self._agenda = None
+        self._scheduler = None
 
     def _rest(self) -> None:
         self._everything = False
@@ -284,7 +284,7 @@ class Assistant(_Worker):
             for one in parents_first(store)
         }
         if left := sum(self._due.values()):
-            seconds = self._agenda.seconds_for(left) if self._agenda else None
+            seconds = self._scheduler.seconds_for(left) if self._scheduler else None
             self._tell(PredictingAll(self._done, left, seconds))
         else:
             self._everything = False
@@ -313,22 +313,24 @@ class Assistant(_Worker):
             self._suggester.follow(self._engine)
         return self._engine
 
-    def _predict_block(self, agenda: Agenda) -> int | None:
+    def _predict_block(self, scheduler: Scheduler) -> int | None:
         """Gives the task whose notes it predicted."""
         task_id = next((id for id, left in self._due.items() if left), None)
         if not (self._everything and task_id and self._turn and self._turn.take()):
             return None
-        predictor = agenda.predictor(agenda.store.of_task(task_id))
+        predictor = scheduler.predictor(scheduler.store.of_task(task_id))
         doubtful = predictor.settle(self._left(predictor.store))
         if block := doubtful[: predictor.block_size]:
-            agenda.read(predictor, block, batch=True)
+            scheduler.read(predictor, block, batch=True)
             self._done += len(block)
         self._doubted[task_id].intersection_update(doubtful[len(block) :])
         return task_id
 
     def _progress(self, doing: str, done: int, total: int) -> None:
         self._announce_model()
-        self._tell(Working(doing, done, total, self._agenda.seconds_left if self._agenda else None))
+        self._tell(
+            Working(doing, done, total, self._scheduler.seconds_left if self._scheduler else None)
+        )
         self._wait_for_screen()
         if self._stop.is_set():
             raise Interrupted
