@@ -128,7 +128,7 @@ class ValueCommittee(Committee):
     def choices(self, ballot: Ballot) -> list[tuple[Answer, float]]:
         candidates = self._suggest([ballot.note.id])[ballot.note.id].candidates
         views = [softmax(_vote(candidates, [one])) for one in ballot.scores]
-        return [(candidates[view.argmax()].answer, float(view.max())) for view in views]
+        return [(candidates[int(view.argmax())].answer, float(view.max())) for view in views]
 
     def deciding_part(self, ballot: Ballot, label: int) -> tuple[Spans, int]:
         return (), 0

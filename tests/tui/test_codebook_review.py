@@ -60,7 +60,7 @@ def answers(project, key):
 @pytest.fixture
 def study(tmp_path, engine, monkeypatch):
     """`study(tasks)` is a project on which no worker works, so that its suggestions stay."""
-    monkeypatch.setattr(Project, "worker", lambda *_: Mock())
+    monkeypatch.setattr(Project, "inference_worker", lambda *_: Mock())
     with ExitStack() as opened:
 
         def create(tasks):

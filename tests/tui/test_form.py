@@ -59,7 +59,7 @@ def suggest(project, name, label, chance=0.95, quote=None, values=()):
 
 @pytest.fixture
 def project(tmp_path, engine, monkeypatch):
-    monkeypatch.setattr(Project, "worker", lambda *_: Mock())
+    monkeypatch.setattr(Project, "inference_worker", lambda *_: Mock())
     monkeypatch.setattr(judging, "TYPING_SECONDS", 0)
     codebook = fakes.write_csv(tmp_path / "codebook.csv", COLUMNS, CODEBOOK)
     with Project.create(tmp_path / "p.db", codebook=codebook, engine=engine) as project:

@@ -124,7 +124,7 @@ class Confidence:
         sure = np.interp(self._logits(firsts), self._LOGITS, self._curve)
         left = np.minimum((1 - sure) / np.maximum(1 - firsts, 0.05), sure / firsts * 1.5)
         others = np.minimum(found.shares * left[found.notes], sure[found.notes])
-        return np.where(found.ranks == 0, sure[found.notes], others)
+        return np.asarray(np.where(found.ranks == 0, sure[found.notes], others))
 
     def _curves(self, logits: Floats) -> Floats:
         ceiling, slope, shift = self._CEILING[:, None], self._SLOPE[:, None], self._SHIFT[:, None]

@@ -265,7 +265,8 @@ class Offering:
             return []
 
         def whole(*forms: str) -> Bools:
-            return np.logical_and(found.kinds["whole"], np.isin(found.forms, [*map(hashed, forms)]))
+            is_formed = np.isin(found.forms, [*map(hashed, forms)])
+            return np.asarray(np.logical_and(found.kinds["whole"], is_formed))
 
         at, shapes = found.mentions["at"], found.mentions["shape"]
         forms = whole("digits", "word", "after dash"), whole("part"), whole("of")

@@ -80,7 +80,7 @@ def sections(text: str, spans: Sequence[Span]) -> list[Section]:
             gap, is_item = text[last:start], ITEM.match(text, start)
             if not is_item:
                 left -= is_inline or "\n" not in gap
-            is_over = left <= 0 or (is_inline and "\n" in gap) or _ANY.match(text, start, end)
+            is_over = left <= 0 or (is_inline and "\n" in gap) or bool(_ANY.match(text, start, end))
             is_over = is_over or text.startswith(("Personal", "PERSONAL"), start)
             if gap.count("\n") > 1 or (is_over and not is_item):
                 current = Section.BODY

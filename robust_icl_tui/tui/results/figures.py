@@ -11,7 +11,7 @@ from robust_icl_tui.tui.review import trust
 from robust_icl_tui.tui.text import line, plain
 from robust_icl_tui.tui.widgets.table import Column, Row
 from robust_icl_tui.words import count
-from robust_icl_tui.workflow.agreement import words as agreeing
+from robust_icl_tui.workflow.agreement import messages as agreeing
 from robust_icl_tui.workflow.audit.outcome import GoalOutcome
 from robust_icl_tui.workflow.summary import messages
 from robust_icl_tui.workflow.summary.messages import RAW, in_words, with_interval

@@ -11,6 +11,7 @@ from robust_icl_tui.files.writing import named_last, private_file
 from robust_icl_tui.method.audit.metrics import labels_present
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.words import count
+from robust_icl_tui.workflow.agreement import messages
 from robust_icl_tui.workflow.audit.goals import describe_goal
 from robust_icl_tui.workflow.exports import saving
 from robust_icl_tui.workflow.report.methods import methods, read_study
