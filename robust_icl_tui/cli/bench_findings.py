@@ -9,7 +9,7 @@ import click
 
 from robust_icl_tui.cli import common
 from robust_icl_tui.cli.common import FILE, Session, show
-from robust_icl_tui.cli.output import ProgressBar
+from robust_icl_tui.cli.progress_bar import ProgressBar
 from robust_icl_tui.errors import InputError
 
 

@@ -176,7 +176,7 @@ def is_interactive() -> bool:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    from robust_icl_tui.cli.output import ProgressBar  # rich is slow to import
+    from robust_icl_tui.cli.progress_bar import ProgressBar  # rich is slow to import
 
     with ProgressBar() as bar:
         yield bar
