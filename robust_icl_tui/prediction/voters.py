@@ -238,7 +238,7 @@ def with_embeddings(scoring: Scoring, texts: ProjectCorpus, features: Features) 
     return replace(features, embeddings=partial(_embeddings, scoring, texts))
 
 
-def count_unembedded(scoring: Scoring, texts: ProjectCorpus, task: Task | None = None) -> int:
+def count_unembedded(scoring: Scoring, texts: ProjectCorpus) -> int:
     """The texts that the task waits for, which are none unless it gains from embeddings."""
     return len(_unembedded(scoring, texts))
 

@@ -44,7 +44,7 @@ _FAR_BELOW = -0.2
 _NOISY = 0.8
 LEAN, _COMMON = 1.6, 0.4
 """In logits, for a finding that is nowhere; and the share at which it is no longer rare."""
-_LEAST_SHARE_OF_GAIN = 0.2
+_LEAST_SHARE_OF_GAIN, _LEAST_SPOKEN, _FEWEST_FINDINGS = 0.2, 0.25, 10
 _LEAST_GAIN, _GAIN_A_TEXT = 4.0, 0.03
 """In nats, over the label mix."""
 
@@ -87,10 +87,16 @@ class Ensemble:
         return self.gain() > (-_LEAST_GAIN if cued else _LEAST_GAIN + _GAIN_A_TEXT * size)
 
     def needs_whole_texts(self) -> bool:
-        """Whether the words of whole texts tell much that the closer readers miss."""
+        """Whether the question's words miss its finding, or whole texts add much to the rest."""
         voters, record = self.voters, self.record
         if not voters.words:
             return False
+        mentions, labelled = voters.features.mentions, voters.labelled
+        if mentions and not mentions.is_cued and (finding := mentions.question.finding) is not None:
+            has = labelled.weights * (labelled.targets[:, finding] > 0.5)
+            spoken = has @ mentions.spoken[labelled.texts]
+            if np.count_nonzero(has) >= _FEWEST_FINDINGS and spoken < _LEAST_SPOKEN * has.sum():
+                return True
         closer = replace(voters, words=None, embeddings=None)
         size = len(closer.names)
         means, deviations = np.array(_priors(closer)).reshape(-1, 2).T
