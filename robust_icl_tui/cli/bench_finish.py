@@ -54,11 +54,10 @@ def bench_finish(
     as_json: bool,
 ) -> None:
     """Play a reviewer against `finish`. With no --data, simulate users and count false claims."""
-    from robust_icl_tui.bench.cached import start_cached
     from robust_icl_tui.bench.product import finish as bench
     from robust_icl_tui.bench.product import finish_budget
     from robust_icl_tui.bench.product import finish_simulated as simulated
-    from robust_icl_tui.workflow.models import default_model
+    from robust_icl_tui.bench.product.robust import embedder_only
 
     if sensitivity and (max_error or not findings):
         raise click.UsageError("--sensitivity needs a --finding, and goes without --max-error.")
@@ -82,8 +81,7 @@ def bench_finish(
             rows = simulated.measure(users, first_seed, settings, progress)
         else:
             done = [run for run in _earlier(runs) if ("share" in run) == bool(budget)]
-            model = session.model or default_model()
-            with closing(start_cached(model, session.hardware, cache)) as engine:
+            with closing(embedder_only(cache)) as engine:
                 for seed in range(first_seed, first_seed + seeds):
                     progress("Playing studies", seed - first_seed, seeds)
                     done += (played := play(data, engine, seed))
