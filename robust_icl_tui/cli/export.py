@@ -9,7 +9,7 @@ from robust_icl_tui.cli import common
 from robust_icl_tui.cli.common import FILE, Session, say, show
 from robust_icl_tui.words import count
 
-_STATUSES = click.Choice(("pending", "predicted", "reviewed", "accepted", "failed"))
+STATUSES = ("pending", "predicted", "reviewed", "accepted", "failed")
 
 
 @common.command()
@@ -20,7 +20,13 @@ _STATUSES = click.Choice(("pending", "predicted", "reviewed", "accepted", "faile
     "--with-column", "with_columns", multiple=True, metavar="NAME", help="Though it is free text."
 )
 @click.option("--by", type=click.Choice(("note", "patient")), default="note", help="[note]")
-@click.option("--status", "statuses", multiple=True, type=_STATUSES, help="Only these; repeatable.")
+@click.option(
+    "--status",
+    "statuses",
+    multiple=True,
+    type=click.Choice(STATUSES),
+    help="Only these; repeatable.",
+)
 @click.option(
     "--min-confidence", type=click.FloatRange(0, 1), help="Only labels this sure, or a person's."
 )

@@ -10,8 +10,9 @@ from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.method import voting
 from robust_icl_tui.method.arrays import Floats
 from robust_icl_tui.method.voters.gate import margin
+from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.calibrating import Calibration, RunningCalibrator
-from robust_icl_tui.prediction.committee import Ballot, Committee, Seat, bandit_of
+from robust_icl_tui.prediction.committee import Ballot, Committee, Seat
 from robust_icl_tui.prediction.lasting_prompt import lasting_prompt
 from robust_icl_tui.prediction.learning import Learned
 from robust_icl_tui.prediction.prompt_pool import PromptPool

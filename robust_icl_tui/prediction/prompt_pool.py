@@ -8,7 +8,8 @@ import numpy as np
 from robust_icl_tui.method import sampling
 from robust_icl_tui.method.arrays import Bools, Ints
 from robust_icl_tui.method.bandit import UCB, cover
-from robust_icl_tui.prediction.committee import bandit_of, generation
+from robust_icl_tui.prediction.arms import bandit_of
+from robust_icl_tui.prediction.committee import generation
 from robust_icl_tui.prediction.lasting_prompt import MOST_SHOTS_TO_COVER
 from robust_icl_tui.prediction.learning import Learned
 from robust_icl_tui.prediction.reading import Reader

@@ -9,8 +9,9 @@ import numpy as np
 from robust_icl_tui.method import sampling, voting
 from robust_icl_tui.method.arrays import Floats, Ints
 from robust_icl_tui.method.bandit import UCB
+from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.calibrating import Calibration, Calibrator
-from robust_icl_tui.prediction.committee import Ballot, Committee, Seat, bandit_of, generation
+from robust_icl_tui.prediction.committee import Ballot, Committee, Seat, generation
 from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings

@@ -16,8 +16,9 @@ from robust_icl_tui.inference.interface import Scores, Span
 from robust_icl_tui.method.arrays import Floats, normalized
 from robust_icl_tui.method.voters.stacking import HeldOutVotes, Prior, fit_stack
 from robust_icl_tui.prediction import values
+from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.calibrating import Calibration
-from robust_icl_tui.prediction.committee import Ballot, Committee, Seat, bandit_of, generation
+from robust_icl_tui.prediction.committee import Ballot, Committee, Seat, generation
 from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring, excerpt
 from robust_icl_tui.prediction.settings import Settings

@@ -8,7 +8,7 @@ from typing import Literal
 from robust_icl_tui.codebook.answers import Answer, as_answer
 from robust_icl_tui.codebook.task import Task, fold
 from robust_icl_tui.errors import InputError
-from robust_icl_tui.prediction.committee import bandit_of
+from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.settings import read_settings
 from robust_icl_tui.prediction.staleness import outdate_voters
 from robust_icl_tui.store.examples import Example

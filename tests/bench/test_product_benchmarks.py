@@ -79,7 +79,7 @@ def test_the_speed_benchmark_runs_on_the_real_model(real_model, monkeypatch):
     assert min(speed.figures(plain, ours, sizes).values()) > 0
 
 
-def test_the_charts_of_the_speed_benchmark_are_new_to_the_project(engine, monkeypatch, tmp_path):
+def test_the_speed_benchmark_times_charts_that_it_gets_right(engine, monkeypatch, tmp_path):
     monkeypatch.setattr(speed_on_charts, "start_engine", lambda *_: engine)
     monkeypatch.setattr(speed_on_charts, "raw_seconds", lambda _, __, notes: [1.0] * len(notes))
     monkeypatch.setattr(speed_on_charts, "REVIEWED", 10)
@@ -90,13 +90,13 @@ def test_the_charts_of_the_speed_benchmark_are_new_to_the_project(engine, monkey
     data = Findings("made-up", texts, 200, truth, [])
     found = speed_on_charts.measure(data, 2, "fake", Hardware(), tmp_path, quiet)
     assert (found["timed charts"], found["mean F1"]) == (9, 1)
-    assert sum(int(one.split()[4]) >= 200 for one in engine.embedded if " of day " in one) > 320
+    assert not any(" of day " in one for one in engine.embedded)  # terms decide these findings
 
 
 def test_no_timed_vote_comes_from_the_cache(engine, tmp_path):
     job = (Prompt(DATA.task, ()), Text.of("A cough."))
     with closing(speed_on_charts._Meter(engine, tmp_path / "scores.db", quiet)) as meter:
-        for doing in ("rash: Calibrating a prompt", "rash: Predicting") * 2:
+        for doing in ("rash: Learning from reviews", "rash: Predicting") * 2:
             meter.hear(doing, 0, 1)
             meter.score([job])
     assert (len(engine.jobs), meter.asked, meter.votes) == (3, 2, 2)

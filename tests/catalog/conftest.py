@@ -47,7 +47,7 @@ def tiny_smollm2():
             "pad_token_id": 1,
         },
         "tokenizer.json": {
-            "added_tokens": [{"id": 0}, {"id": 1}],
+            "added_tokens": [{"id": id, "content": tokens[id]} for id in (0, 1)],
             "pre_tokenizer": {"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
             "model": {"vocab": {token: i for i, token in enumerate(tokens)}, "merges": ["a b"]},
         },

@@ -12,8 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from robust_icl_tui import Project
-from robust_icl_tui.cli import predict
-from robust_icl_tui.cli import project as project_commands
+from robust_icl_tui.cli import export, predict
 from robust_icl_tui.cli.main import cli
 from robust_icl_tui.errors import ModelError
 from robust_icl_tui.prediction.settings import STRATEGIES
@@ -151,7 +150,7 @@ def test_help_and_status_import_no_model_library(started, tmp_path):
 
 
 def test_the_choices_that_help_lists_are_the_workflows():
-    assert (predict.STRATEGIES, project_commands.STATUSES) == (STRATEGIES, STATUSES)
+    assert (predict.STRATEGIES, export.STATUSES) == (STRATEGIES, STATUSES)
 
 
 def commands(group, prefix=""):

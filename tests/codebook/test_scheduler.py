@@ -2,13 +2,12 @@ import itertools
 import threading
 from contextlib import suppress
 
-from tests.workflow.test_worker import assisted
-
 from robust_icl_tui.prediction import suggesting
 from robust_icl_tui.prediction.staleness import adopt
 from robust_icl_tui.progress import quiet
 from robust_icl_tui.workflow.scheduler import Interrupted, Refits, Scheduler, Wanted
 from robust_icl_tui.workflow.workers import PredictingAll
+from tests.workflow.test_workers import assisted
 
 
 def test_every_task_has_suggestions_with_no_model_and_a_review_refits_its_own(study, engine):

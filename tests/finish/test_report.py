@@ -29,7 +29,7 @@ def test_the_methods_tell_what_happened_and_claim_nothing_before_the_end(study, 
         outcome.claim,
         f"{flow.frozen} unread, with their answers frozen {flow.drawn} drawn at random",
         f"{flow.unread} accepted unread",
-        "Table 1. 150 notes",
+        "Table 1. Characteristics of 150 notes",
         "The sample, against the frozen labels",
     ):
         assert words in told

@@ -107,7 +107,7 @@ def test_notes_read_by_choice_join_a_later_sample_at_its_rate(study, project):
 
 
 def test_the_commands_keep_their_exit_codes_and_keys(study, project, monkeypatch, engine):
-    monkeypatch.setattr("robust_icl_tui.workflow.models.start_engine", lambda *_: engine)
+    monkeypatch.setattr("robust_icl_tui.workflow.models.start_embedder", lambda *_: engine)
 
     def run(*words):
         return CliRunner().invoke(cli, ["--project", str(project.path), *map(str, words)])

@@ -7,7 +7,6 @@ import threading
 
 import psutil
 import pytest
-from tests.workflow.test_worker import assisted
 
 from robust_icl_tui import Project, Task
 from robust_icl_tui.prediction import reading
@@ -18,6 +17,7 @@ from robust_icl_tui.workflow import sources
 from robust_icl_tui.workflow.explaining import explain
 from robust_icl_tui.workflow.workers import PredictingAll, Working
 from tests import fakes
+from tests.workflow.test_workers import assisted
 
 
 def add_long_note(project, tmp_path):

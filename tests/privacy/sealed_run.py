@@ -171,7 +171,7 @@ def use_the_app():
     terminal.keep_pressing("1", lambda: rows("reviews") > 2)
     for key in "nsraeph":
         terminal.press(key, sees="Back")
-        terminal.press(ESCAPE, sees="Predict all")
+        terminal.press(ESCAPE, sees=" of 10 reviewed")
     printed["app"] = terminal.leave("q")
     printed["app crash"] = Terminal(FAULTY_APP).leave()
 

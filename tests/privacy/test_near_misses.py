@@ -17,8 +17,8 @@ def test_erasure_names_ids_that_differ_in_case_spacing_or_padding(empty, tmp_pat
         "id,text,label,patient\n"
         + "".join(f"{id},text number {n},Heart,{id}\n" for n, id in enumerate(ids))
     )
-    empty.add_notes(table, group_column="patient")
-    empty.add_examples(table, group_column="patient")
+    empty.add_notes(table, group_column="patient", exact_patients=True)
+    empty.add_examples(table, group_column="patient", exact_patients=True)
 
     with pytest.raises(InputError, match=r"Did you mean group 'P10'\?"):
         empty.erase(group="p10")

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 from textual.events import Paste
 
@@ -131,7 +133,8 @@ async def test_the_patient_view_asks_for_a_doubtful_finding_and_states_the_rule(
     assert clear.task.positive == 1
 
 
-async def test_the_export_is_by_patient_with_evidence(drive, study, tmp_path):
+async def test_the_export_is_by_patient_with_evidence(drive, study, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(study), "inference_worker", lambda *_: Mock())
     study.of_task("lung").review("n1", "yes")
     for one in study.store.of_active_tasks():
         refresh(Scoring(one, study.engine(), quiet), embed=False)

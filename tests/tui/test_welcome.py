@@ -2,6 +2,7 @@ import pytest
 from textual.events import Paste
 
 from robust_icl_tui import Project, paths
+from robust_icl_tui.catalog.finding import usual_model
 from robust_icl_tui.errors import PassphraseError
 from robust_icl_tui.tui.welcome import screen as welcome
 from robust_icl_tui.workflow import models
@@ -127,6 +128,6 @@ async def test_a_passphrase_is_typed_twice_and_encrypts(drive, path, monkeypatch
 async def test_the_demo_has_a_project_of_its_own(drive, path):
     async with drive(None, path=path, installed=False) as ui:
         await ui.click_on("Try the demo")
-        await ui.sees("smollm2-1.7b")
+        await ui.sees(usual_model())
         assert ui.app.project.path == paths.demo_project()
     assert not path.exists()
