@@ -60,11 +60,6 @@ def in_doubt(tasks: Iterable[NamedTask], *, by_patient: bool = False) -> list[Na
     return [one for one in doubtful if not by_patient or one.roll_up == "any"]
 
 
-def require_positive(tasks: Iterable[NamedTask]) -> None:
-    if doubtful := in_doubt(tasks):
-        raise PositiveUnknown(doubtful)
-
-
 def require_roll_up(tasks: Iterable[NamedTask]) -> None:
     if doubtful := in_doubt(tasks, by_patient=True):
         raise PositiveUnknown(doubtful)

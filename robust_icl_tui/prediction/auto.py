@@ -29,9 +29,6 @@ SAFE_MARGIN = "safe margin"
 """The task remembers it, for estimates that fit nothing."""
 _LONG = 2000
 """Characters."""
-_TEXTS_FOR_A_PROMPT = 50
-"""A further prompt's examples cost as much as a dozen notes, so one is built for every so many
-texts that the lead has read."""
 _USUAL_SPREAD, _FEWEST_PAIRS = 1.0, 10
 """Logits between two prompts on one note, until that has been seen so many times."""
 _UNREAD_WORTH, _GUESSED_WORTH = 16, 2
@@ -72,7 +69,7 @@ class AutoCommittee(Committee):
         bandit = bandit_of(sources, settings.seed, warm=True)
         size = settings.committee
         if settings.stops_early:
-            further = self.scoring.count_read(self._lead) // _TEXTS_FOR_A_PROMPT
+            further = self.further_prompts(self._lead)
             size = min(size, 1 + further + (not batch and self._pool.has_examples))
         ballots = []
         for note in notes:
@@ -103,8 +100,11 @@ class AutoCommittee(Committee):
         return self.blind_to(Seat(prompt_id, prompt_id), note)
 
     def needless(self, note_ids: Sequence[int]) -> list[int]:
+        return list(self._copies(note_ids))
+
+    def _copies(self, note_ids: Sequence[int]) -> dict[int, int]:
         """A copy of a reviewed note gets that note's answer."""
-        return list(copies_of_reviewed(self.store, note_ids)) if self.learned.voters else []
+        return copies_of_reviewed(self.store, note_ids) if self.learned.voters else {}
 
     def settled(self, note_ids: Sequence[int]) -> list[int]:
         return sorted({*self.needless(note_ids), *self._sure(note_ids)})
@@ -157,20 +157,17 @@ class AutoCommittee(Committee):
 
     def reweigh(self, stored: Mapping[int, Floats]) -> dict[int, Suggestion]:
         """Notes' answers from their prompts' stored scores, or else from the committee's."""
-        notes, ballots = self.store.notes.get(stored), self.store.prompts.ballots(stored)
-        pairs = {note.id: [(id, note.text_id) for id in ballots.get(note.id, ())] for note in notes}
-        found = self.scoring.stored_scores(pair for own in pairs.values() for pair in own)
+        notes, read = self.store.notes.get(stored), self.scoring.ballot_scores(stored)
         votes = []
         for note in notes:
             own = [
-                self._calibrator.calibration(pair[0]).log_ratio(found[pair], self.task)
-                for pair in pairs[note.id]
-                if pair in found
+                self._calibrator.calibration(prompt_id).log_ratio(scores, self.task)
+                for prompt_id, scores in read.get(note.id, ())
             ]
             votes.append(np.mean(own, axis=0) if own else stored[note.id])
         joined = zip(notes, self._join(notes, votes), strict=True)
         answers = {note.id: answer for note, (answer, _) in joined}
-        copies = copies_of_reviewed(self.store, self.needless(list(answers)))
+        copies = self._copies(list(answers))
         return answers | {id: as_reviewed(label, answers[id]) for id, label in copies.items()}
 
     def recalibrate(self) -> None:

@@ -16,6 +16,10 @@ from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.predictions import Suggestion
 from robust_icl_tui.store.prompts import Spans
 
+_TEXTS_FOR_A_PROMPT = 50
+"""A further prompt's examples cost as much as a dozen notes, so one is built for every so many
+texts that the lead has read."""
+
 
 @dataclass(frozen=True)
 class Seat:
@@ -98,6 +102,10 @@ class Committee(ABC):
         read = zip(ballot.calibrations, ballot.scores, strict=True)
         parts = np.mean([calibration.parts(scores) for calibration, scores in read], axis=0)
         return ballot.scores[0].spans, int(parts[:, label].argmax())
+
+    def further_prompts(self, lead: int) -> int:
+        """How many may be built beside the lead."""
+        return self.scoring.count_read(lead) // _TEXTS_FOR_A_PROMPT
 
     def views(self, ballot: Ballot) -> Floats:
         """Each prompt's probabilities."""

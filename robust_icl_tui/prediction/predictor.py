@@ -87,7 +87,7 @@ class Predictor:
         return committee
 
     def run(self, limit: int | None = None) -> Predicted:
-        """Learn from waiting reviews, one at a time as at the keyboard, then predict the rest."""
+        """Answer one doubtful note, learn from waiting reviews, then predict the rest."""
         turn = Turn(self.store.db, "predict")
         try:
             while not turn.take():

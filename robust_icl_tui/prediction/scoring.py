@@ -1,7 +1,7 @@
 """One task's view of the models: its prompts, their stored scores, and embeddings."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -72,6 +72,20 @@ class Scoring:
             for text_id, found in self.store.prompts.scores(model, prompt_id, text_ids).items()
         }
 
+    def ballot_scores(self, note_ids: Collection[int]) -> dict[int, list[tuple[int, Scores]]]:
+        """For each note, the prompts that voted on it and their stored scores, in order."""
+        ballots = self.store.prompts.ballots(note_ids)
+        notes, texts = (own.tolist() for own in self.store.texts.of_notes(list(note_ids)))
+        pairs = {
+            note_id: [(prompt_id, text_id) for prompt_id in ballots.get(note_id, ())]
+            for note_id, text_id in zip(notes, texts, strict=True)
+        }
+        found = self.stored_scores(pair for own in pairs.values() for pair in own)
+        return {
+            note_id: [(pair[0], found[pair]) for pair in own if pair in found]
+            for note_id, own in pairs.items()
+        }
+
     def all_scores(self, prompt_id: int, most: int) -> dict[int, Scores]:
         """By text: those of the notes that a prompt has read, the reviewed ones first."""
         model = self.engine.fingerprint
@@ -88,13 +102,6 @@ class Scoring:
 
     def telling(self, doing: str) -> Callable[[int, int], None]:
         return lambda done, total: self.progress(doing, done, total)
-
-    def has_embedding(self, text_id: int) -> bool:
-        self._recall([text_id])
-        return text_id in self._vectors
-
-    def embedded_parts(self, text_id: int) -> int:
-        return self._vectors[text_id][1]
 
     def embeddings(self, text_ids: Iterable[int], doing: str) -> NDArray[np.float32]:
         wanted = [int(text_id) for text_id in text_ids]

@@ -33,7 +33,6 @@ _ROOM, _BEFORE, _AFTER = 480, 45, 35
 """Characters: of a note's passages in all, and around each mention."""
 _SHOTS, _SHOTS_CONSIDERED = 4, 24
 _MOST_REVIEWS = 40
-_NOTES_FOR_A_PROMPT = 50
 _STILL_CLOSE = 0.6
 _FLOOR = 0.05
 _PRIOR = Prior(0.5, 0.35)
@@ -103,8 +102,7 @@ class ValueCommittee(Committee):
                 best = max(arms, key=bandit.means.__getitem__)
                 source_id = sources[best if batch else bandit.pull(arms)].id
             first = self._prompt(source_id, 0)
-            further = self.scoring.count_read(first) // _NOTES_FOR_A_PROMPT
-            size = min(self._settings.committee, 1 + further)
+            size = min(self._settings.committee, 1 + self.further_prompts(first))
             ids = dict.fromkeys(self._prompt(source_id, slot) for slot in range(size))
             seats = [Seat(id, id) for id in ids if not self.shows(Seat(id, id), note)]
             if not seats:
@@ -149,15 +147,9 @@ class ValueCommittee(Committee):
     def _votes(self, note_ids: Iterable[int]) -> dict[int, Floats]:
         """From the stored scores. It is all zeros for a note that has none."""
         found = self._suggest(note_ids)
-        ballots = self.store.prompts.ballots(found)
-        notes, texts = (own.tolist() for own in self.store.texts.of_notes(list(found)))
-        pairs = {
-            n: [(id, t) for id in ballots.get(n, ())] for n, t in zip(notes, texts, strict=True)
-        }
-        read = self.scoring.stored_scores(pair for own in pairs.values() for pair in own)
         return {
-            id: _vote(found[id].candidates, [read[pair] for pair in own if pair in read])
-            for id, own in pairs.items()
+            id: _vote(found[id].candidates, [scores for _, scores in read])
+            for id, read in self.scoring.ballot_scores(found).items()
         }
 
     def _joined(self, found: Suggestion, vote: Floats) -> Suggestion:

@@ -134,9 +134,6 @@ class Prompts:
             )
         )
 
-    def is_seated(self, prompt_id: int) -> bool:
-        return bool(self._db.value("SELECT 1 FROM seats WHERE prompt_id = ?", prompt_id))
-
     def outdated(self, prompt_ids: Iterable[int]) -> list[int]:
         """Those drawn just before their task, or one of their examples or reviews, changed."""
         return self._db.column(
