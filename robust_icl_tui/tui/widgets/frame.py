@@ -75,24 +75,17 @@ class TitleBar(Widget):
 
     def __init__(self, title: str, detail: str = "") -> None:
         super().__init__()
-        self._title, self._detail, self._aside = title, detail, Content()
+        self._title, self._detail = title, detail
 
     def describe(self, detail: str) -> None:
         if detail != self._detail:
             self._detail = detail
             self.refresh()
 
-    def set_aside(self, aside: Content) -> None:
-        """Words for the right-hand end, which give way to a long detail."""
-        self._aside = aside
-        self.refresh()
-
     def render(self) -> Content:
-        words = Content.assemble(
+        return Content.assemble(
             line(self._title, style="bold $primary"), "  ", line(self._detail, style="$muted")
         )
-        gap = self.size.width - words.cell_length - self._aside.cell_length
-        return words + self._aside.pad_left(gap) if self._aside and gap >= 2 else words
 
 
 class KeyBar(Chips):
