@@ -51,6 +51,24 @@ FORMS = {
             "No lung cancer. Rectal adenocarcinoma.": ("colon or rectum", "Rectal adenocarcinoma"),
         },
     ),
+    "kinds of tumour": (
+        task("What is the histologic type?", "adenocarcinoma|lobular|melanoma", "carcinoma"),
+        {
+            "Tumour of the breast. Lobular carcinoma.": ("lobular", "Lobular carcinoma"),
+            "Invasive adenocarcinoma.": ("adenocarcinoma", "Invasive adenocarcinoma"),
+        },
+    ),
+    "operations": (
+        task("Which operation was done?", "mastectomy|lumpectomy|biopsy"),
+        {
+            "Breast and nipple. Left lumpectomy.": ("lumpectomy", "Left lumpectomy"),
+            "Mammary tissue. Breast mass. Core biopsy.": ("biopsy", "Core biopsy"),
+        },
+    ),
+    "parts of an organ": (
+        task("Where is the tumour?", "sigmoid|transverse|ascending"),
+        {"Colectomy. Colon and caecum. Ascending colon.": ("ascending", "Ascending colon")},
+    ),
     "sites": (
         MARGIN,
         {

@@ -3,50 +3,49 @@
 Each is a regular expression for a whole word, in the spelling of `tokens.folded`.
 """
 
+_ANY_TUMOR = r"tumors?|cancer\w*|malignan\w+|neoplas\w+"
 TUMOR = (
-    r"tumors?|\w*carcinoma\w*|cancer\w*|malignan\w+|neoplas\w+|\w*sarcomas?|melanomas?|lymphomas?"
-    r"|mesotheliomas?|seminomas?|\w*blastomas?|gliomas?|dcis"
+    rf"{_ANY_TUMOR}|\w*carcinoma\w*|\w*sarcomas?|melanomas?|lymphomas?|mesotheliomas?|seminomas?"
+    r"|\w*blastomas?|gliomas?|dcis"
 )
-ORGANS = (
-    r"adrenals?|adrenalectomy|adrenocortical|suprarenal|pheochromocytoma",
-    r"anus|anal|perianal",
-    r"appendix|appendiceal|append(?:ic)?ectomy",
-    r"bladder|vesical|urothelial|cystectomy|cystoprostatectomy|turbt",
-    r"bile|biliary|cholangio\w+|choledoch\w+",
-    r"bones?|osseous|osteo\w+|skeletal",
-    r"brain|cerebr\w+|cerebell\w+|intracranial|glio\w+|astrocytoma|craniotomy|cns",
-    r"breasts?|mammary|mastectomy|lumpectomy|nipple",
-    r"cervix|(?:endo|ecto|exo)cervi\w+|trachelectomy|parametri\w+",
-    r"colon|colonic|colorectal|\w*colectomy|sigmoid\w*|ca?ecum|ca?ecal|rectosigmoid",
-    r"esophagus|esophag\w+|barretts?",
-    r"eyes?|ocular|intraocular|uvea\w*|choroid\w*|retina\w*|enucleation|ciliary|sclera\w?",
-    r"gallbladder|cholecyst\w+",
-    r"head and neck|laryn\w+|\w*pharyn\w+|tongue|\w*glossectomy|tonsil\w*|mouth|\w*glotti[cs]"
+_ORGANS = {
+    r"adrenals?|suprarenal": r"adrenalectomy|adrenocortical|pheochromocytoma",
+    r"anus|anal": r"perianal",
+    r"appendix|appendiceal": r"append(?:ic)?ectomy",
+    r"bladder|vesical": r"urothelial|cystectomy|cystoprostatectomy|turbt",
+    r"bile|biliary": r"cholangio\w+|choledoch\w+",
+    r"bones?|osseous|skeletal": r"osteo\w+",
+    r"brain|cns|cerebral|intracranial": r"cerebr\w+|cerebell\w+|glio\w+|astrocytoma|craniotomy",
+    r"breasts?|mammary": r"mastectomy|lumpectomy|nipple",
+    r"cervix": r"(?:endo|ecto|exo)cervi\w+|trachelectomy|parametri\w+",
+    r"colon|colonic|colorectal": r"\w*colectomy|sigmoid\w*|ca?ecum|ca?ecal|rectosigmoid",
+    r"esophagus|esophageal": r"esophag\w+|barretts?",
+    r"eyes?|ocular": r"intraocular|uvea\w*|choroid\w*|retina\w*|enucleation|ciliary|sclera\w?",
+    r"gallbladder": r"cholecyst\w+",
+    r"head and neck": r"laryn\w+|\w*pharyn\w+|tongue|\w*glossectomy|tonsil\w*|mouth|\w*glotti[cs]"
     r"|mandib\w+|maxill\w+|buccal|palate|parotid\w*",
-    r"heart|cardiac|myocardi\w+|coronary|cardiovascular",
-    r"kidneys?|renal|nephr\w+",
-    r"liver|hepatic|hepat\w+|intrahepatic",
-    r"lungs?|pulmonary|bronch\w+|pneumonectomy|respiratory",
-    r"ovary|ovaries|ovarian|oophorectomy",
-    r"pancreas|pancrea\w+|whipple",
-    r"pleura|pleural|pleurectomy|mesothelioma",
-    r"prostate|prostat\w+|gleason",
-    r"rectum|rectal|proctectomy|mesorect\w+",
-    r"skin|cutaneous|dermal|dermis|epiderm(?:is|al)|breslow",
-    r"spleen|splenic|splenectomy",
-    r"stomach|gastric|gastrectomy|antrum|pylor(?:us|ic)",
-    r"testis|testes|testic\w+|orchi\w+tomy|seminoma",
-    r"thymus|thymic|thymoma|thymectomy",
-    r"thyroid|\w*thyroidectomy",
-    r"uterus|uterine|endometri\w+|myometri\w+",
-)
+    r"heart|cardiac|cardiovascular": r"myocardi\w+|coronary",
+    r"kidneys?|renal": r"nephr\w+",
+    r"liver|hepatic": r"hepat\w+|intrahepatic",
+    r"lungs?|pulmonary|respiratory": r"bronch\w+|pneumonectomy",
+    r"ovary|ovaries|ovarian": r"oophorectomy",
+    r"pancreas|pancreatic": r"pancrea\w+|whipple",
+    r"pleura|pleural": r"pleurectomy|mesothelioma",
+    r"prostate|prostatic": r"prostat\w+|gleason",
+    r"rectum|rectal": r"proctectomy|mesorect\w+",
+    r"skin|cutaneous": r"dermal|dermis|epiderm(?:is|al)|breslow",
+    r"spleen|splenic": r"splenectomy",
+    r"stomach|gastric": r"gastrectomy|antrum|pylor(?:us|ic)",
+    r"testis|testes|testic\w+": r"orchi\w+tomy|seminoma",
+    r"thymus|thymic": r"thymoma|thymectomy",
+    r"thyroid": r"\w*thyroidectomy",
+    r"uterus|uterine|endometri(?:um|al)": r"endometri\w+|myometri\w+",
+}
+"""An organ's names, and the parts, operations and diseases that point to it."""
+ORGANS = tuple(f"{names}|{others}" for names, others in _ORGANS.items())
 NODES, MARGINS = r"nodes?|nodal|lymphnodes?|lns?", r"margins?"
-SYNONYMS = (
-    *ORGANS,
-    TUMOR,
+_EQUALS = (
     NODES,
-    r"invasion|invasive|invad\w+|\w+invasion|permeation|embol(?:i|us|ism|ization)|involvement",
-    r"histolog\w+|histopatholog\w+|overall|combined",
     r"female|woman|women|girl|lady",
     r"male|man|men|boy|gentleman",
     r"left|lt",
@@ -56,6 +55,21 @@ SYNONYMS = (
     r"moderate|moderately",
     r"severe|severely|marked",
 )
+SYNONYMS = (
+    *ORGANS,
+    TUMOR,
+    *_EQUALS,
+    r"invasion|invasive|invad\w+|\w+invasion|permeation|embol(?:i|us|ism|ization)|involvement",
+    r"histolog\w+|histopatholog\w+|overall|combined",
+)
+"""Any of a group may stand where a question has another."""
+COVERS = {
+    **dict(zip(_ORGANS, ORGANS, strict=True)),
+    _ANY_TUMOR: TUMOR,
+    **{words: words for words in _EQUALS},
+}
+"""The words that a label of each name takes in. A mastectomy names the breast, but a breast
+names no mastectomy."""
 MODIFIERS = (
     r"mild|moderate|severe|trace|trivial|minimal|small|large|low|high|normal|abnormal|reduced"
     r"|increased|left|right|bilateral|upper|lower|acute|chronic|partial|complete|stable"

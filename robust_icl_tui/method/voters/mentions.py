@@ -366,11 +366,15 @@ def _of_name(corpus: Corpus, name: str, shared: Counter[str]) -> list[Mentions]:
         if whole in ("other", "others"):
             continue
         parts.append(find_terms(corpus, [one], one))
-        groups = [own for own in lexicon.SYNONYMS if re.fullmatch(own, whole)]
+        groups = _covered_by(whole)
         own_words = [word for word in words if shared[word] < 2 and len(word) > 3]
         if not groups and len(words) > 1 and own_words:
             parts.append(find_words(corpus, [*own_words]).scaled(_PART_OF_A_NAME))
-            groups = [own for own in lexicon.ORGANS if re.fullmatch(own, own_words[0])]
+            groups = [own for own in _covered_by(own_words[0]) if own in lexicon.ORGANS]
         if groups:
             parts.append(Mentions.at(corpus, tokens.where(tokens.like("|".join(groups))), 1, 0.9))
     return parts
+
+
+def _covered_by(name: str) -> list[str]:
+    return [words for names, words in lexicon.COVERS.items() if re.fullmatch(names, name)]
