@@ -15,11 +15,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from robust_icl_tui.method.arrays import TINY, Floats
+
 Span = tuple[int, int]
 
 _BEFORE, _AFTER, _LEAST_AFTER = 70, 80, 14
 """Characters around a hit. A heading's answer may follow a full stop, so a short sentence that
 ends straight after its hit takes in the next."""
+_BEFORE_A_QUALIFIED = 200
+"""A denial may stand at the head of a long list."""
 _SHORTEST, _NEAR = 30, 40
 _MOST_HITS = 400
 _VERDICT_WORTH, _HEADING_WORTH, _NUMBER_WORTH = 1.2, 0.5, 0.2
@@ -49,6 +55,8 @@ class Hit(NamedTuple):
     """Whether it is reason enough to read a place, or only ranks the places of others."""
     answers: bool = False
     """Whether it names an answer."""
+    is_qualified: bool = False
+    """Whether other words of its sentence keep it from counting."""
 
 
 def passages(text: str, sentences: Sequence[Span], hits: Sequence[Hit], room: int) -> list[Span]:
@@ -83,6 +91,19 @@ def passages(text: str, sentences: Sequence[Span], hits: Sequence[Hit], room: in
     return chosen
 
 
+def closest_in_meaning(query: Floats, sentences: Floats) -> list[int]:
+    """The rows of one text's embedded sentences, the nearest to the query first.
+
+    What all the sentences share is left out of the query, or "the patient" would win every time.
+
+    >>> closest_in_meaning(np.array([0.9, 0.4]), np.array([[1, 0], [1, 0], [0.6, 0.8]]))[0]
+    2
+    """
+    shared = sentences.mean(axis=0)
+    own = query - shared * (query @ shared) / max(shared @ shared, TINY)
+    return list(np.argsort(-(sentences @ own), kind="stable").tolist())
+
+
 def _window(text: str, sentences: Sequence[Span], hit: Hit) -> Span:
     """The hit's sentence, or as many whole words of it as are near."""
     at = max(bisect_right(sentences, (hit.start, len(text))) - 1, 0)
@@ -90,8 +111,9 @@ def _window(text: str, sentences: Sequence[Span], hit: Hit) -> Span:
     is_heading = hit.end - start <= _NEAR and end - hit.end < _LEAST_AFTER
     if is_heading and at + 1 < len(sentences) and not _VERDICT.search(text, start, end):
         end = max(end, sentences[at + 1][1])
-    if start < hit.start - _BEFORE:
-        space = _SPACE.search(text, hit.start - _BEFORE, hit.start)
+    first = hit.start - (_BEFORE_A_QUALIFIED if hit.is_qualified else _BEFORE)
+    if start < first:
+        space = _SPACE.search(text, first, hit.start)
         start = space.end() if space else hit.start
     if end > hit.end + _AFTER:
         spaces = _SPACE.finditer(text, hit.end, hit.end + _AFTER + 1)

@@ -9,7 +9,7 @@ import numpy as np
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.method import voting
 from robust_icl_tui.method.arrays import Floats
-from robust_icl_tui.method.voters.gate import margin
+from robust_icl_tui.method.voters.gate import ALWAYS_ASKED, margin
 from robust_icl_tui.prediction.arms import bandit_of
 from robust_icl_tui.prediction.calibrating import Calibration, RunningCalibrator
 from robust_icl_tui.prediction.committee import Ballot, Committee, Seat
@@ -38,7 +38,8 @@ of their labels, and where nothing is."""
 
 class AutoCommittee(Committee):
     def __init__(self, scoring: Scoring, settings: Settings, learned: Learned) -> None:
-        super().__init__(Reader(scoring, Retrieval(learned.task, lambda: learned.voters)))
+        retrieval = Retrieval(learned.task, scoring.embed, lambda: learned.voters)
+        super().__init__(Reader(scoring, retrieval))
         self._settings, self.learned = settings, learned
         self._pool = PromptPool(self.reader, settings, learned)
         self._lasting = lasting_prompt(self.reader, learned.fit, learned.examples, learned.lessons)
@@ -108,6 +109,13 @@ class AutoCommittee(Committee):
 
     def settled(self, note_ids: Sequence[int]) -> list[int]:
         return sorted({*self.needless(note_ids), *self._sure(note_ids)})
+
+    def surely_asked(self, note_ids: Sequence[int]) -> list[int]:
+        notes, text_ids = self.store.texts.of_notes(note_ids)
+        if not (self.learned.voters and len(notes)):
+            return []
+        margins = margin(self.learned.voters.probabilities(text_ids))
+        return [int(notes[margins.argmin()])] if margins.min() < ALWAYS_ASKED else []
 
     def _sure(self, note_ids: Sequence[int]) -> list[int]:
         voters, unknown = self.learned.voters, [id for id in note_ids if id not in self._doubtful]

@@ -16,7 +16,7 @@ from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.predictions import Suggestion
 from robust_icl_tui.store.prompts import Spans
 
-_TEXTS_FOR_A_PROMPT = 50
+TEXTS_FOR_A_PROMPT = 50
 """A further prompt's examples cost as much as a dozen notes, so one is built for every so many
 texts that the lead has read."""
 
@@ -71,6 +71,10 @@ class Committee(ABC):
         """The notes of a batch whose answer the model could hardly change."""
         return []
 
+    def surely_asked(self, note_ids: Sequence[int]) -> list[int]:
+        """A note, or none, that needs the model whatever the reviews teach, so it need not wait."""
+        return []
+
     def needless(self, note_ids: Sequence[int]) -> list[int]:
         """The notes that are not put to the model even for a reviewer."""
         return []
@@ -105,7 +109,7 @@ class Committee(ABC):
 
     def further_prompts(self, lead: int) -> int:
         """How many may be built beside the lead."""
-        return self.scoring.count_read(lead) // _TEXTS_FOR_A_PROMPT
+        return self.scoring.count_read(lead) // TEXTS_FOR_A_PROMPT
 
     def views(self, ballot: Ballot) -> Floats:
         """Each prompt's probabilities."""

@@ -161,7 +161,7 @@ def learn(scoring: Scoring, seed: int, *, referee: bool = True) -> Learned:
     fit = judge_sources(material)
     if referee:
         finder = cache(partial(teach, material, fit)) if material.features else lambda: None
-        reader = Reader(scoring, Retrieval(material.task, finder))
+        reader = Reader(scoring, Retrieval(material.task, scoring.embed, finder))
         fit = refereed(reader, seed, fit, examples, lessons)
     voters = teach(material, fit) if material.features else None
     learned = Learned(

@@ -9,7 +9,7 @@ import numpy as np
 from robust_icl_tui.errors import ProjectError
 from robust_icl_tui.inference.interface import Engine, Failure
 from robust_icl_tui.method.arrays import Floats
-from robust_icl_tui.method.voters.gate import ALWAYS_ASKED, margin
+from robust_icl_tui.method.voters.gate import margin
 from robust_icl_tui.prediction.auto import SAFE_MARGIN, AutoCommittee
 from robust_icl_tui.prediction.calibrating import Calibration, Calibrator, calibration_sample
 from robust_icl_tui.prediction.committee import Ballot, Committee, poll
@@ -102,7 +102,7 @@ class Predictor:
         reviewed = self.committee().unlearned()[:limit]
         due = sorted({*notes.due(retry_failed=True), *awaiting_model(self.store)})
         due = due[: None if limit is None else limit - len(reviewed)]
-        first = self._least_sure(due)
+        first = self.committee().surely_asked(due[:_LARGE_BLOCK])
         self._work_through(PREDICTING, first, lambda: 1, batch=True)
         # Each review moves the bandit, so with sources they are taken in turn.
         size = 1 if self.store.examples.any() else None
@@ -135,18 +135,6 @@ class Predictor:
             self.predict(block, tell, batch=batch)
             done += len(block)
             tell(0)
-
-    def _least_sure(self, due: Sequence[int]) -> list[int]:
-        """A note that needs the model whatever the reviews teach, so that it need not wait."""
-        committee = self.committee()
-        if isinstance(committee, ValueCommittee):
-            return sorted(set(due[:_LARGE_BLOCK]) - set(committee.settled(due[:_LARGE_BLOCK])))[:1]
-        voters = committee.learned.voters if isinstance(committee, AutoCommittee) else None
-        notes, text_ids = self.store.texts.of_notes(due[:_LARGE_BLOCK])
-        if not (voters and len(notes)):
-            return []
-        margins = margin(voters.probabilities(text_ids))
-        return [int(notes[margins.argmin()])] if margins.min() < ALWAYS_ASKED else []
 
     def recalibrate(self) -> None:
         """Take in the scores since the committee was last weighed. `reweigh` applies that."""

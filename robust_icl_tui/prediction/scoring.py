@@ -18,7 +18,7 @@ Pair = tuple[int, int]
 """A prompt's id and a text's id."""
 NOTHING = "(The note says nothing about this.)"
 _EMBED_AT_ONCE = 64
-_GAP = " ... "
+_GAP, _BRIDGED = " ... ", 15
 _CAPITALS = re.compile(r"\b[A-Z]+\b(?:[ ,/-]+[A-Z]+\b)*")
 
 
@@ -103,6 +103,10 @@ class Scoring:
     def telling(self, doing: str) -> Callable[[int, int], None]:
         return lambda done, total: self.progress(doing, done, total)
 
+    def embed(self, sentences: Sequence[str]) -> NDArray[np.float32]:
+        """They are not stored: the model's reading of them takes ten times as long."""
+        return self.engine.embed(sentences)[0]
+
     def embeddings(self, text_ids: Iterable[int], doing: str) -> NDArray[np.float32]:
         wanted = [int(text_id) for text_id in text_ids]
         self._recall(wanted)
@@ -128,18 +132,19 @@ def _shown(text: Text, shot: Shot) -> tuple[Text, int]:
 
 
 def excerpt(text: Text, spans: Sequence[Span] | None) -> Text:
-    """The passages in reading order, with those that touch joined.
+    """The passages in reading order, with those that nearly touch joined.
 
     Words in capitals are lowered, as they take the model twice the tokens.
 
-    >>> excerpt(Text.of("One. Two. Three. NO TUMOUR, pT2 NO"), [(17, 34), (0, 4), (5, 9)]).body
+    >>> text = Text.of("One. Two. Three, four and five. NO TUMOUR, pT2 NO")
+    >>> excerpt(text, [(32, 49), (0, 4), (5, 9)]).body
     'One. Two. ... no tumour, pT2 NO'
     """
     if spans is None:
         return text
     body, merged = text.body, sorted(spans)[:1]
     for start, end in sorted(spans):
-        if body[merged[-1][1] : start].strip():
+        if len(body[merged[-1][1] : start].strip()) > _BRIDGED:
             merged.append((start, end))
         else:
             merged[-1] = (merged[-1][0], max(merged[-1][1], end))

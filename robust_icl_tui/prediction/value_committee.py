@@ -73,6 +73,9 @@ class ValueCommittee(Committee):
             if one.candidates[0].probability > sure or len(_offered(one)) < 2
         ]
 
+    def surely_asked(self, note_ids: Sequence[int]) -> list[int]:
+        return sorted(set(note_ids) - set(self.settled(note_ids)))[:1]
+
     def needless(self, note_ids: Sequence[int]) -> list[int]:
         return self.settled(note_ids)
 

@@ -1,5 +1,6 @@
 """The voters that need no language model, bound to one task of a project."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -48,6 +49,7 @@ from robust_icl_tui.store.predictions import Suggestion
 EMBEDS = "embeds"
 """In a task's state: at how many labelled texts that was last decided, and whether it does."""
 _SAMPLE_SENTENCES, _LEAST_SAMPLE = 10_000, 100
+_FEW_TEXTS = 5
 _DECIDES = 0.5
 """The share of the answer that the voters on parts of a text must carry for a part to decide."""
 
@@ -97,6 +99,11 @@ class FittedVoters:
         return sum(shares.get(name, 0) for name in (SENTENCES, MENTIONS, NEARBY)) >= _DECIDES
 
     @property
+    def knows_sentences(self) -> bool:
+        """Whether there is reason to heed the sentences that they point to."""
+        return self.by_sentence and self.informative
+
+    @property
     def informative(self) -> bool:
         """Whether terms, or the held-out record, give reason to heed them."""
         return self.ensemble.is_informative()
@@ -118,6 +125,12 @@ class FittedVoters:
     def best_spans(self, text_id: int, label: int | None = None, count: int = 3) -> list[Span]:
         places = self.read([text_id], count, {text_id: label}).places[0]
         return [self.texts.corpus.span(place) for place in places if place >= 0]
+
+    def share_with(self, word: str) -> float:
+        """Of the project's texts, those with a word that starts so."""
+        corpus = self.texts.corpus
+        found = corpus.tokens.where(corpus.tokens.like(rf"{re.escape(word)}\w*"))
+        return len(np.unique(corpus.occurrences(found)[2])) / (len(corpus) + _FEW_TEXTS)
 
     def read(
         self, text_ids: Iterable[int], count: int, known: Mapping[int, int | None] | None = None

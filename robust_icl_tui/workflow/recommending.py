@@ -161,6 +161,8 @@ def _for_one_task(
     notes: int, note: float, shots: float, settings: Settings, *, supposed: bool = False
 ) -> Workload:
     """`note` and `shots` are in tokens."""
+    from robust_icl_tui.prediction.committee import TEXTS_FOR_A_PROMPT
+
     prompts = settings.committee if settings.strategy in ("auto", "ics", "ucb-ics") else 1
     prefix = min(shots, _LONGEST_PREFIX) * (settings.strategy != "zero-shot")
     readings = min(prompts, _PROMPTS_TO_SETTLE) if settings.stops_early else prompts
@@ -168,7 +170,7 @@ def _for_one_task(
     if settings.strategy == "auto" and settings.stops_early:
         readings, to_start = (
             min(prompts, _PROMPTS_UNDER_AUTO),
-            min(prompts, 1 + notes // 50) * prefix,
+            min(prompts, 1 + notes // TEXTS_FOR_A_PROMPT) * prefix,
         )
     return Workload(notes, readings * (note + prefix * settings.fresh_examples), to_start, supposed)
 
