@@ -31,9 +31,10 @@ _LONG = 2000
 """Characters."""
 _USUAL_SPREAD, _FEWEST_PAIRS = 1.0, 10
 """Logits between two prompts on one note, until that has been seen so many times."""
-_UNREAD_WORTH, _GUESSED_WORTH = 16, 2
-"""How many reviews all the unreviewed notes count as in a calibration: where something is known
-of their labels, and where nothing is."""
+_UNREAD_WORTH, _GUESSED_WORTH, _TEXTS_FOR_WORTH = 16, 1, 4
+"""How many reviews all the unreviewed notes count as in a calibration: at most, and where their
+labels are a guess. The fitted voters earn one more for every few texts that they were tested on.
+Were untested voters believed, the model would be shifted until it only repeated them."""
 
 
 class AutoCommittee(Committee):
@@ -186,7 +187,8 @@ class AutoCommittee(Committee):
     def _join(
         self, notes: Sequence[Note], votes: Sequence[Floats]
     ) -> list[tuple[Suggestion, float]]:
-        alone = [self._is_too_long(note.text) for note in notes]
+        read = zip(notes, votes, strict=True)
+        alone = [self._is_too_long(note.text) and bool(vote.any()) for note, vote in read]
         return self.stacker.join([note.text_id for note in notes], votes, alone=alone)
 
     @cached_property
@@ -202,19 +204,16 @@ class AutoCommittee(Committee):
 
     @cached_property
     def _calibrator(self) -> RunningCalibrator:
-        # With no examples, a model takes "not seen" for "not stated". Terms tell those apart.
-        task, voters = self.task, self.learned.voters
-        is_told = task.all_terms and len(task.answering) > 1 and voters and voters.informative
-        unheard = {self._bare: task.silent} if is_told else {}
-        mix = self.learned.fit.mix
-        return RunningCalibrator(self.scoring, self._lead, mix, self._beliefs, unheard)
+        return RunningCalibrator(self.scoring, self._lead, self.learned.fit.mix, self._beliefs)
 
     def _beliefs(self, text_ids: list[int]) -> tuple[Floats, Floats]:
         learned = self.learned
         reviewed = np.isin(text_ids, learned.lessons.text_ids)
-        is_stated = learned.fit.observed.stated_mix is not None
-        is_known = is_stated or bool(learned.voters and learned.voters.informative)
-        worth = _UNREAD_WORTH if is_known else _GUESSED_WORTH
+        tested = len(learned.examples) + len(learned.lessons)
+        tested *= bool(learned.voters and learned.voters.informative)
+        worth = min(_GUESSED_WORTH + tested / _TEXTS_FOR_WORTH, _UNREAD_WORTH)
+        if learned.fit.observed.stated_mix is not None:
+            worth = _UNREAD_WORTH
         each = min(worth / max(int((~reviewed).sum()), 1), worth / _UNREAD_WORTH / 2)
         return learned.beliefs(text_ids), np.where(reviewed, 1, each)
 

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.interface import Scores
-from robust_icl_tui.method.arrays import TINY, Floats, log
+from robust_icl_tui.method.arrays import Floats, log
 from robust_icl_tui.method.calibration import (
     SAMPLE_SIZE,
     SMALLEST_SAMPLE,
@@ -19,7 +19,7 @@ from robust_icl_tui.method.calibration import (
 )
 from robust_icl_tui.method.long_notes import pool_parts
 from robust_icl_tui.method.voters.stacking import log_ratio
-from robust_icl_tui.prediction.reading import Reader
+from robust_icl_tui.prediction.reading import Reader, is_blank
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.store import Store
 
@@ -38,17 +38,9 @@ class Calibration:
     shift: Floats | float = 0.0
     mix: Floats | float = 1.0
     """The label mix that the shifted scores assume."""
-    unheard: tuple[int, ...] = ()
-    """Labels that keep their share of the mix, whatever the prompt says of them."""
 
     def parts(self, scores: Scores) -> Floats:
-        logits = scores.log_probs.astype(float) + self.shift
-        if not self.unheard:
-            return np.asarray(softmax(logits, axis=1))
-        kept = np.where(np.isin(np.arange(logits.shape[1]), self.unheard), self.mix, 0)
-        return np.asarray(
-            kept + (1 - kept.sum()) * softmax(np.where(kept, -np.inf, logits), axis=1)
-        )
+        return np.asarray(softmax(scores.log_probs.astype(float) + self.shift, axis=1))
 
     def probabilities(self, scores: Scores, task: Task) -> Floats:
         parts = self.parts(scores)
@@ -59,7 +51,10 @@ class Calibration:
         return pool_parts(parts, sizes, np.array(any_part))
 
     def log_ratio(self, scores: Scores, task: Task) -> Floats:
+        """All zeros, which is no vote, for a note with no passage."""
         chances = self.probabilities(scores, task)
+        if is_blank(scores):
+            return np.zeros(len(chances))
         mix = np.broadcast_to(self.mix, chances.shape)
         return log_ratio((1 - _FLOOR) * chances + _FLOOR * mix / mix.sum(), mix)
 
@@ -103,7 +98,6 @@ class RunningCalibrator:
     """`auto`'s: from the notes that a prompt has read anyway, so it never runs the model.
 
     `beliefs` gives, for some texts, what is believed of their labels and what each is worth.
-    `unheard` gives the labels on which a prompt has no say.
     """
 
     def __init__(
@@ -112,9 +106,7 @@ class RunningCalibrator:
         lead: int,
         mix: Floats,
         beliefs: Callable[[list[int]], tuple[Floats, Floats]],
-        unheard: Mapping[int, tuple[int, ...]],
     ) -> None:
-        self._unheard = unheard
         self._scoring, self._lead, self._mix, self._beliefs = scoring, lead, mix, beliefs
         self._task = scoring.standing(lead).prompt.task
         self._rows = cache(self._read)
@@ -130,24 +122,21 @@ class RunningCalibrator:
     def _fit(self, prompt_id: int) -> Calibration:
         if not self._task.answer_type.classes:
             return Calibration()
-        rows, unheard = self._rows(prompt_id), self._unheard.get(prompt_id, ())
+        rows = self._rows(prompt_id)
         pairs = [] if prompt_id == self._lead else self.beside_lead(prompt_id)
         # A further prompt reads the close cases alone, which are no sample of the notes.
         if prompt_id != self._lead and 2 * len(pairs) >= len(rows):
             own, leads = np.reshape(pairs, (-1, 2, len(self._mix))).transpose(1, 0, 2)
             shift = self.calibration(self._lead).shift + paired_shift(own, leads)
-            return Calibration(shift, self._mix, unheard)
-        shift, heard = np.zeros(len(self._mix)), np.setdiff1d(range(len(self._mix)), unheard)
-        if rows:
-            beliefs, weights = self._beliefs(list(rows))
-            shares = beliefs[:, heard].sum(axis=1)
-            beliefs = beliefs[:, heard] / np.maximum(shares, TINY)[:, None]
-            log_probs = np.array(list(rows.values()))[:, heard]
-            shift[heard] = likely_shift(log_probs, beliefs, weights * shares)
-        return Calibration(shift, self._mix, unheard)
+            return Calibration(shift, self._mix)
+        if not rows:
+            return Calibration(np.zeros(len(self._mix)), self._mix)
+        shift = likely_shift(np.array(list(rows.values())), *self._beliefs(list(rows)))
+        return Calibration(shift, self._mix)
 
     def _read(self, prompt_id: int) -> dict[int, Floats]:
-        return _log_probs(self._scoring.all_scores(prompt_id, _MOST_READ), self._task)
+        read = self._scoring.all_scores(prompt_id, _MOST_READ)
+        return _log_probs({id: one for id, one in read.items() if not is_blank(one)}, self._task)
 
 
 def _log_probs(read: Mapping[int, Scores], task: Task) -> dict[int, Floats]:

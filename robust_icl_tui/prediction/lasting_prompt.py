@@ -42,12 +42,9 @@ def lasting_prompt(
     if size and (quota.sum() < size or np.count_nonzero(quota) < 2):
         return seated
     shots = []
-    for label, (own, count) in enumerate(zip(offered, quota, strict=True)):
-        # An example with no passage teaches only the label that says so, and teaches that best.
-        is_silent = label in store.task.silent
-        shots += sorted(reader.cut(own), key=lambda shot: (shot.passages == ()) != is_silent)[
-            :count
-        ]
+    for own, count in zip(offered, quota, strict=True):
+        # The model is heard only on notes that have a passage, so such examples teach it more.
+        shots += sorted(reader.cut(own), key=lambda shot: shot.passages == ())[:count]
     shuffled = [shots[index] for index in np.random.default_rng(settings.seed).permutation(size)]
     prompt_id = store.prompts.add(store.wordings.latest_id(), None, shuffled, "lasting")
     with store.write():

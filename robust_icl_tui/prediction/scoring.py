@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robust_icl_tui.codebook.task import Text
+from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.inference.interface import Engine, Prompt, Scores, Span
+from robust_icl_tui.prediction.positive_labels import is_denying
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.prompts import Shot, StoredPrompt
 from robust_icl_tui.store.store import Store
@@ -17,6 +18,8 @@ from robust_icl_tui.store.store import Store
 Pair = tuple[int, int]
 """A prompt's id and a text's id."""
 NOTHING = "(The note says nothing about this.)"
+_DENIAL = "the note says that it is absent, negative or not seen"
+_SILENCE = "only if the note does not speak of it at all"
 _EMBED_AT_ONCE = 64
 _GAP, _BRIDGED = " ... ", 15
 _CAPITALS = re.compile(r"\b[A-Z]+\b(?:[ ,/-]+[A-Z]+\b)*")
@@ -58,7 +61,9 @@ class Scoring:
         # After examples that stand whole, the model knows what is wanted of a text.
         is_unclear = not shots or any(shot.passages is not None for shot in stored.shots)
         task = self.store.wordings.get(stored.wording_id)
-        prompt = Prompt(task, shots, stored.role != "plain" and is_unclear and not task.own_choices)
+        prompt = Prompt(task, shots)
+        if stored.role != "plain" and not task.own_choices:
+            prompt = Prompt(_with_denial_told_from_silence(task), shots, is_unclear)
         return StandingPrompt(stored, prompt, frozenset(text.digest for text in stored.texts))
 
     def stored_scores(self, pairs: Iterable[Pair]) -> dict[Pair, Scores]:
@@ -124,6 +129,19 @@ class Scoring:
     def _recall(self, text_ids: Iterable[int]) -> None:
         if unknown := [text_id for text_id in text_ids if text_id not in self._vectors]:
             self._vectors |= self.store.texts.embeddings(self.engine.embedder, unknown)
+
+
+def _with_denial_told_from_silence(task: Task) -> Task:
+    """Left to itself, a model answers "not stated" to "not seen"."""
+    denial, silence = task.negative, task.not_stated
+    if denial is None or silence in (None, denial) or not is_denying(task.names[denial]):
+        return task
+    meanings = {denial: _DENIAL, silence: _SILENCE}
+    labels = (
+        replace(label, description=label.description or meanings.get(at, ""))
+        for at, label in enumerate(task.labels)
+    )
+    return replace(task, labels=tuple(labels))
 
 
 def _shown(text: Text, shot: Shot) -> tuple[Text, int]:

@@ -189,7 +189,10 @@ def state_voter(scoring: Scoring, learned: Learned, prompt_id: int, seed: int) -
     return StateVoter(scoring, prompt_id, voter, held_out)
 
 
+_MODEL_PRIOR, _LONE_MODEL_PRIOR = Prior(0.4, 0.4), Prior(1.0, 0.4)
 _STATE_PRIOR = Prior(0.5, 0.3, calibrated=True)
+_TESTED, _UNTESTED, _UNINFORMATIVE = 0.9, 0.7, 0.6
+"""The weight expected of the fitted voters. Untested, their confidence is only a rule's."""
 
 
 class Stacker:
@@ -209,11 +212,13 @@ class Stacker:
             *learned.lessons.text_ids[record.reviews].tolist(),
             *learned.examples.text_ids[record.examples].tolist(),
         ]
-        held_out, priors = record.committee, [Prior(0.6 if informative else 1.0, 0.4)]
+        held_out, priors = record.committee, [_MODEL_PRIOR if informative else _LONE_MODEL_PRIOR]
         if self._voters:
             fitted = log_ratio(self._voters.probabilities(text_ids), self._voters.mix)
             held_out = replace(held_out, votes=np.array([held_out.votes[0], fitted]))
-            priors.append(Prior(0.9 if informative else 0.6, 0.25, calibrated=True))
+            is_tested = len(learned.examples) + len(learned.lessons) >= _FEWEST_TEXTS
+            weight = (_TESTED if is_tested else _UNTESTED) if informative else _UNINFORMATIVE
+            priors.append(Prior(weight, 0.25, calibrated=True))
         stack = self._without_state = fit_stack(held_out, priors)
         if state:
             views = state.probabilities(text_ids)
@@ -224,8 +229,10 @@ class Stacker:
             held_out = HeldOutVotes(votes, *rest)
             stack = fit_stack(held_out, [priors[0], _STATE_PRIOR, *priors[1:]])
         self._with_state = stack
-        self.safe_margin = self._safe_margin(held_out, stack) if self._voters else np.inf
-        """Where the fitted voters are this sure, the model need not be asked."""
+        is_heeded = self._voters and informative
+        self.safe_margin = self._safe_margin(held_out, stack) if is_heeded else np.inf
+        """Where the fitted voters are this sure, the model need not be asked. Those that know
+        nothing are sure only of the commonest label."""
         self.summary = self._summary(held_out, stack)
 
     @property
