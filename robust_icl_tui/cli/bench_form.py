@@ -23,6 +23,13 @@ _JSON = "whole note, JSON"
 @click.option(
     "--data", required=True, type=FILE, metavar="DIR", help="Holds codebook.csv and notes.jsonl."
 )
+@click.option(
+    "--form",
+    "other",
+    type=FILE,
+    metavar="DIR",
+    help="Holds another codebook.csv for those notes, and its answers.jsonl.",
+)
 @click.option("--only", multiple=True, metavar="NAME", help="Score this task; repeatable [all].")
 @click.option("--no-model", is_flag=True, help="Leave out the language model.")
 @click.option("--reviews", type=_some, default=40, metavar="N", help="[40]")
@@ -48,6 +55,7 @@ _JSON = "whole note, JSON"
 def form(
     session: Session,
     data: Path,
+    other: Path | None,
     only: Sequence[str],
     no_model: bool,
     json_notes: int,
@@ -66,9 +74,9 @@ def form(
     from robust_icl_tui.bench.product.robust import embedder_only
     from robust_icl_tui.workflow.models import default_model
 
-    loaded, design = bench.load_form(data), bench.Design(**sizes)
+    loaded, design = bench.load_form(data, other), bench.Design(**sizes)
     if unknown := set(only) - {one.name for one in loaded.tasks}:
-        raise InputError(f"{data / 'codebook.csv'} has no task named {min(unknown)!r}.")
+        raise InputError(f"The codebook has no task named {min(unknown)!r}.")
     tasks = [one for one in loaded.tasks if not only or one.name in only]
     name = session.model or default_model()
     with ExitStack() as stack, common.progress_bar() as progress:

@@ -43,6 +43,18 @@ def test_every_design_scores_the_same_unread_notes(folder, engine):
     assert 0 < trials[0].meter.before_first_answer < len(trials[0].meter.jobs)
 
 
+def test_another_form_is_asked_of_the_notes_that_it_has_answers_for(folder):
+    (other := folder / "other").mkdir()
+    fakes.write_csv(other / "codebook.csv", ("name", "question"), [("ill", "Is she ill?")])
+    rows = [{"id": "n7", "answers": {"ill": "no"}}, {"id": "n2", "answers": {"ill": "yes"}}]
+    (other / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    loaded = form.load_form(folder, other)
+    assert [(one.id, one.answers) for one in loaded.records] == [
+        ("n2", {"ill": Answer(0)}),
+        ("n7", {"ill": Answer(1)}),
+    ]
+
+
 def test_the_baselines_convert_units_and_survive_bad_json(folder):
     size = form.load_form(folder).tasks[1]
     assert pattern_rule(size.task, "Size: 2.5 cm.") == Answer(0, "25")

@@ -74,17 +74,21 @@ class Trial:
         return [record.answers[self.task.name] for record in self.unread]
 
 
-def load_form(folder: Path) -> Form:
-    tasks = list(tasks_of(folder / "codebook.csv"))
+def load_form(folder: Path, other: Path | None = None) -> Form:
+    """`other` holds another codebook for the same notes, and the answers of some of them."""
+    tasks = list(tasks_of((other or folder) / "codebook.csv"))
     types = {one.name: one.task.answer_type for one in tasks}
-    records = []
-    for row in read_rows(folder / "notes.jsonl"):
+    rows, answers = read_rows(folder / "notes.jsonl"), {}
+    for row in read_rows(other / "answers.jsonl") if other else rows:
         if not isinstance(given := row.values.get("answers"), dict):
-            raise InputError(f"Every line of {folder / 'notes.jsonl'} needs `answers`, by task.")
-        answers = {name: types[name].parse(str(given[name])) for name in types if name in given}
-        records.append(
-            Record(row.string("id"), row.string("text"), row.optional("date") or "", answers)
-        )
+            raise InputError(f"{row.place} needs `answers`, by task.")
+        known = {name: types[name].parse(str(given[name])) for name in types if name in given}
+        answers[row.string("id")] = known
+    records = [
+        Record(id, row.string("text"), row.optional("date") or "", answers[id])
+        for row in rows
+        if (id := row.string("id")) in answers
+    ]
     return Form(folder.name, tasks, records)
 
 
