@@ -114,6 +114,11 @@ def test_alternatives_are_taken_as_people_type_them(study, term):
     assert study(yes_no("Was there an incident?", term), texts).answers() == ["yes", "yes", "no"]
 
 
+def test_a_word_of_the_question_is_found_within_a_longer_one(study):
+    texts = ["Mild dextroscoliosis.", "No scoliosis.", "Scoliotic spine.", "Clear lungs."]
+    assert study(yes_no("Is there scoliosis?"), texts).answers() == ["yes", "no", "yes", "no"]
+
+
 def test_a_term_that_no_note_holds_is_named(study):
     texts = [f"Quiet night {number}." for number in range(250)] + ["Slipped; oedema."]
     one = study(yes_no("Did she fall?", "night", "slipped/tumbled", "oedema", "syncop"), texts)

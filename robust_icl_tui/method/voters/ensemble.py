@@ -38,6 +38,8 @@ MENTION_PRIOR, MENTION_BESIDE_SENTENCES = (0.9, 0.3), (0.5, 0.3)
 NEARBY_PRIOR, WHOLE_PRIOR, LONE_PRIOR = (0.5, 1.0), (0.3, 0.6), (1.5, 1.5)
 """The mean and deviation of each voter's weight. A voter on whole texts has the last where no
 other reads them more closely."""
+MENTION_OUTGROWN, _TEXTS_TO_OUTGROW = (0.1, 0.15), 60
+"""With no terms, mentions are of the question's words, which taught sentences soon improve on."""
 SHIFT_DEVIATION = 0.3
 ANCHORS, _MOST_ANCHORS, _ANCHORS_A_REVIEW = 2, 200, 10
 _FAR_BELOW = -0.2
@@ -159,6 +161,9 @@ def _priors(voters: Voters) -> list[tuple[float, float]]:
         MENTIONS: MENTION_BESIDE_SENTENCES if is_paired else MENTION_PRIOR,
         NEARBY: NEARBY_PRIOR,
     }
+    is_taught = len(voters.labelled.texts) >= _TEXTS_TO_OUTGROW
+    if is_paired and is_taught and voters.mentions and not voters.mentions.features.is_cued:
+        own |= {SENTENCES: SENTENCE_PRIOR, MENTIONS: MENTION_OUTGROWN}
     is_finding = voters.sentences and (len(voters.boost) == 2 or is_paired)
     return [own.get(name, WHOLE_PRIOR if is_finding else LONE_PRIOR) for name in voters.names]
 

@@ -79,7 +79,7 @@ def find_words(corpus: Corpus, words: Sequence[str]) -> Mentions:
     tokens, parts, total = corpus.tokens, [], 0.0
     shares = np.zeros(len(corpus.sentences))
     for word in words:
-        found = find_terms(corpus, [root(word)], word)
+        found = find_terms(corpus, dict.fromkeys([root(word), word]), word)
         if len(found):
             stated = np.zeros(len(shares), np.float32)
             stated[tokens.sentence[found.starts[found.contexts == Context.STATED]]] = 1
