@@ -81,6 +81,8 @@ class Retrieval:
         # Where none of the user's terms stands, "no" or "not stated" is an answer.
         looks_further = not has_terms or not (hits or task.silent or task.opposites)
         hits += self._asked_for(body, opens=looks_further)
+        if not (is_pointed or hits or task.opposites) and task.has_any_part:
+            return None  # what makes a note an emergency is not near that word in meaning
         if looks_further:
             hits += self._closest(body, sentences)
         if not is_pointed:

@@ -193,6 +193,8 @@ _MODEL_PRIOR, _LONE_MODEL_PRIOR = Prior(0.4, 0.4), Prior(1.0, 0.4)
 _STATE_PRIOR = Prior(0.5, 0.3, calibrated=True)
 _TESTED, _UNTESTED, _UNINFORMATIVE = 0.9, 0.7, 0.6
 """The weight expected of the fitted voters. Untested, their confidence is only a rule's."""
+_DOUBT_AT_FIRST = 9
+"""Voters that agree may share a misreading, so no answer is 95% sure before any label is known."""
 
 
 class Stacker:
@@ -229,6 +231,7 @@ class Stacker:
             held_out = HeldOutVotes(votes, *rest)
             stack = fit_stack(held_out, [priors[0], _STATE_PRIOR, *priors[1:]])
         self._with_state = stack
+        self._unearned = 1 / (_DOUBT_AT_FIRST + len(learned.examples) + len(learned.lessons))
         is_heeded = self._voters and informative
         self.safe_margin = self._safe_margin(held_out, stack) if is_heeded else np.inf
         """Where the fitted voters are this sure, the model need not be asked. Those that know
@@ -263,6 +266,7 @@ class Stacker:
                 votes.append(np.zeros(len(vote)))
             table = np.array(votes)
             chances = stack.probabilities(np.array(shares(self._mix.tolist(), len(vote))), table)
+            chances = (1 - self._unearned) * chances + self._unearned / len(chances)
             sway = stack.weights[0] / stack.temperature(table)
             joined.append((Suggestion(int(chances.argmax()), chances, labels), sway))
         return joined

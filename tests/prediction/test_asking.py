@@ -178,19 +178,59 @@ def test_the_pieces_of_a_long_note_keep_their_states(engine, empty):
     assert reading.whole_state(joined.state, joined.spans) == pytest.approx(expected, abs=0.02)
 
 
-class Noncommittal(fakes.FakeEngine):
-    """It says "not stated" to everything, and prefers yes or no rightly among the rest."""
+class Careful(fakes.FakeEngine):
+    """It knows a rash from a rash decision, which the term does not. Of nothing, it says no."""
 
     def _score(self, prompt, text, states):
-        chances = [1e-3, 1e-5, 1] if "new rash" in text.body else [1e-5, 1e-3, 1]
-        return Scores(np.log(np.array([chances], np.float32)), ((0, len(text.body)),))
+        said = 0 if "new rash" in text.body else 2 if "decision" in text.body else 1
+        chances = np.where(np.arange(len(prompt.task.labels)) == said, 1, 1e-4)
+        return Scores(np.log(chances[None]).astype(np.float32), ((0, len(text.body)),))
 
 
-def test_with_no_examples_the_terms_decide_what_is_not_stated(tmp_path):
-    labels = tuple(map(Label, ("yes", "no", "not stated")))
-    task = Task("Is there a rash?", labels, terms=("rash",))
-    with Project.create(tmp_path / "p.db", task=task, engine=Noncommittal()) as project:
-        add_charts(project, tmp_path, [chart(1), chart(2), chart(3, "All is well.")])
-        project.predict()
-        assert [project.note(f"c{n}").label for n in range(3)] == [0, 1, 2]
-        assert project.note("c1").probabilities[2] < 0.2
+@pytest.fixture
+def rashes(tmp_path):
+    labels = (Label("yes", terms=("rash",)), Label("no"), Label("not stated"))
+    task = Task("Is there a rash?", labels)
+    with Project.create(tmp_path / "p.db", task=task, engine=Careful()) as project:
+        yield project
+
+
+def test_a_note_with_no_passage_is_not_stated_whatever_the_model_makes_of_nothing(rashes, tmp_path):
+    add_charts(
+        rashes, tmp_path, [chart(1), chart(2), *(chart(n, "All is well.") for n in range(20))]
+    )
+    rashes.predict()
+    assert [rashes.note(f"c{n}").label for n in range(22)] == [0, 1, *[2] * 20]
+
+
+def test_with_no_reviews_the_model_is_not_shifted_to_repeat_the_terms(rashes, tmp_path):
+    add_charts(rashes, tmp_path, [chart(n, f"A rash decision on day {n}.") for n in range(30)])
+    rashes.predict_without_model()
+    assert rashes.note("c0").label == 0
+    rashes.predict()
+    assert {rashes.note(f"c{n}").label for n in range(30)} == {2}
+
+
+def test_no_answer_is_sure_before_a_label_is_known(rashes, tmp_path):
+    add_charts(rashes, tmp_path, [chart(n) for n in range(10)])
+    rashes.predict()
+    assert all(0.7 < rashes.note(f"c{n}").confidence < 0.95 for n in range(10))
+
+
+@pytest.mark.parametrize("strategy", ["auto", "zero-shot"])
+def test_only_auto_tells_the_model_a_denial_from_silence(rashes, tmp_path, strategy):
+    add_charts(rashes, tmp_path, [chart(1)])
+    rashes.predict(strategy=strategy)
+    [(prompt, _)] = rashes.engine().jobs
+    described = [bool(label.description) for label in prompt.task.labels]
+    assert described == [False, *[strategy == "auto"] * 2]
+
+
+def test_voters_that_know_nothing_do_not_keep_the_model_from_a_rare_label(tmp_path):
+    labels = (Label("yes"), Label("no"))
+    with Project.create(tmp_path / "p.db", task=Task("Unwell?", labels), engine=Literal()) as own:
+        add_charts(own, tmp_path, [f"Seen on day {n}." for n in range(70)])
+        for n in range(60):
+            own.review(f"c{n}", "no" if n % 20 else "yes")
+        own.predict()
+        assert all(explain(own.store, own.note(f"c{n}")) for n in range(60, 70))

@@ -94,6 +94,7 @@ def test_a_long_note_waits_for_the_others_and_is_left_once_skipped(
         return score(jobs, **options)
 
     monkeypatch.setattr(engine, "score", slow_on_pieces)
+    project.configure(strategy="ucb")  # `auto` would read only its passages
     with assisted(project) as (worker, until):
         worker.prepare([note.id, project.note("n1").id])
         until(

@@ -1,4 +1,5 @@
 import queue
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -16,8 +17,9 @@ def assisted(project):
     news = queue.Queue()
 
     def until(test):
+        deadline = time.monotonic() + 120  # an idle worker sends news too
         while not test(item := news.get(timeout=60)):
-            assert not isinstance(item, Failed), item
+            assert not isinstance(item, Failed) and time.monotonic() < deadline, item
         return item
 
     with closing(project.inference_worker(news.put)) as worker:
