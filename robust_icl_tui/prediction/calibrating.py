@@ -19,8 +19,9 @@ from robust_icl_tui.method.calibration import (
 )
 from robust_icl_tui.method.long_notes import pool_parts
 from robust_icl_tui.method.voters.stacking import log_ratio
-from robust_icl_tui.prediction.reading import Reader, is_blank
+from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring
+from robust_icl_tui.store.prompts import NO_PASSAGE
 from robust_icl_tui.store.store import Store
 
 _DOING = "Testing a prompt on some notes"
@@ -53,7 +54,7 @@ class Calibration:
     def log_ratio(self, scores: Scores, task: Task) -> Floats:
         """All zeros, which is no vote, for a note with no passage."""
         chances = self.probabilities(scores, task)
-        if is_blank(scores):
+        if scores.spans == NO_PASSAGE:
             return np.zeros(len(chances))
         mix = np.broadcast_to(self.mix, chances.shape)
         return log_ratio((1 - _FLOOR) * chances + _FLOOR * mix / mix.sum(), mix)
@@ -136,7 +137,8 @@ class RunningCalibrator:
 
     def _read(self, prompt_id: int) -> dict[int, Floats]:
         read = self._scoring.all_scores(prompt_id, _MOST_READ)
-        return _log_probs({id: one for id, one in read.items() if not is_blank(one)}, self._task)
+        heard = {id: one for id, one in read.items() if one.spans != NO_PASSAGE}
+        return _log_probs(heard, self._task)
 
 
 def _log_probs(read: Mapping[int, Scores], task: Task) -> dict[int, Floats]:

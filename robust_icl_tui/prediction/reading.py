@@ -15,14 +15,13 @@ from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.inference.interface import Failure, Scores, Span
 from robust_icl_tui.prediction.retrieval import Retrieval
 from robust_icl_tui.prediction.scoring import Pair, Scoring, excerpt
-from robust_icl_tui.store.prompts import Shot, Spans
+from robust_icl_tui.store.prompts import NO_PASSAGE, Shot, Spans
 
 LONG = 16_000
 """Characters. On a CPU, a small model reads this much in a minute or two."""
 _PIECE = 3_500
 _BREAKS = (re.compile(r"[.!?。]\s+|\n+"), re.compile(r"\s+"))
 _PASSAGES_KEPT = 2_000
-_NOWHERE = (0, 0)
 
 
 class Reader:
@@ -47,7 +46,7 @@ class Reader:
 
     def placed(self, text_id: int, scores: Scores, spans: Spans) -> Scores:
         """Its parts lie in the excerpt, and the note has the best passage to show for them."""
-        return replace(scores, spans=(spans[:1] or (_NOWHERE,)) * len(scores.spans))
+        return replace(scores, spans=(spans[:1] or NO_PASSAGE) * len(scores.spans))
 
     def takes_long(self, text_id: int, text: Text) -> bool:
         """Work that every suggestion waits for must not wait for such a text."""
@@ -142,11 +141,6 @@ class Reader:
 
     def _lasts(self, prompt_id: int) -> bool:
         return self.scoring.standing(prompt_id).stored.role == "lasting"
-
-
-def is_blank(scores: Scores) -> bool:
-    """Whether the note had no passage to read."""
-    return scores.spans == (_NOWHERE,)
 
 
 def is_long(text: Text) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.store.connection import Connection, ids
 from robust_icl_tui.store.log import Log
+from robust_icl_tui.store.prompts import NO_PASSAGE
 from robust_icl_tui.store.state import TaskState
 
 _RESTORING = ("undo", "erase")
@@ -349,6 +350,7 @@ class Audits:
         """What gave these notes' predictions. Only its stored votes show that the model did."""
         own = f"{self._own} AND note_id {_AMONG}"
         votes = f"FROM votes JOIN predictions USING (note_id, task_id) WHERE {own}"
+        votes += f" AND spans IS NOT '{json.dumps(NO_PASSAGE)}'"
         fitted = f"SELECT DISTINCT j.key FROM predictions, json_each(voter_labels) j WHERE {own}"
         among = ids(note_ids)
         return {

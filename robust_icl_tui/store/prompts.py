@@ -13,6 +13,8 @@ from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.connection import Connection, ids
 
 Spans = tuple[tuple[int, int], ...]
+NO_PASSAGE = ((0, 0),)
+"""The spans of a note that had nothing for the model to read. It has no say on such a note."""
 StoredScores = tuple[NDArray[np.float32], Spans]
 Role = Literal["plain", "passages", "lasting"]
 """A plain prompt reads every text whole, and the others the best passages of a long one. The

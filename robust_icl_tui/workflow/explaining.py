@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from robust_icl_tui.codebook.answers import Answer
 from robust_icl_tui.codebook.task import Text
 from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.predictions import Vote
+from robust_icl_tui.store.prompts import NO_PASSAGE
 from robust_icl_tui.store.store import Store
 from robust_icl_tui.workflow import evidence, sources
 
@@ -37,15 +39,17 @@ class Explanation:
     votes: list[PromptVote]
     voters: list[evidence.VoterRecord]
     weighing: sources.VoterShares | None
+    has_no_passage: bool = False
 
 
 def explanation(store: Store, note: Note) -> Explanation:
-    return Explanation(explain(store, note), evidence.voter_records(store), sources.weighing(store))
+    records, weighing = evidence.voter_records(store), sources.weighing(store)
+    return Explanation(explain(store, note), records, weighing, note.spans == NO_PASSAGE)
 
 
 def votes(store: Store, note: Note) -> list[int]:
     """The label that each prompt voted for. There are none while an audit hides the note."""
-    return [vote.label for vote in store.predictions.votes(note.id)]
+    return [vote.label for vote in _cast(store, note)]
 
 
 def explain(store: Store, note: Note) -> list[PromptVote]:
@@ -53,7 +57,7 @@ def explain(store: Store, note: Note) -> list[PromptVote]:
         task = store.task
         names: dict[int | None, str] = {source.id: source.name for source in store.sources.all()}
         explained = []
-        for vote in store.predictions.votes(note.id):
+        for vote in _cast(store, note):
             prompt = store.prompts.get(vote.prompt_id)
             shown = zip(prompt.texts, prompt.shots, prompt.shot_sources, strict=True)
             examples = tuple(
@@ -67,6 +71,10 @@ def explain(store: Store, note: Note) -> list[PromptVote]:
             source, answer = names.get(prompt.source_id), Answer(vote.label, vote.value)
             explained.append(PromptVote(answer, vote.probability, source, examples))
     return explained
+
+
+def _cast(store: Store, note: Note) -> list[Vote]:
+    return [] if note.spans == NO_PASSAGE else store.predictions.votes(note.id)
 
 
 def _as_shown(text: Text, passages: Sequence[tuple[int, int]] | None) -> Text:

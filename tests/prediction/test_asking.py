@@ -201,6 +201,9 @@ def test_a_note_with_no_passage_is_not_stated_whatever_the_model_makes_of_nothin
     )
     rashes.predict()
     assert [rashes.note(f"c{n}").label for n in range(22)] == [0, 1, *[2] * 20]
+    silent = rashes.explain(rashes.note("c5"))
+    assert silent.has_no_passage and not silent.votes
+    assert rashes.store.audits.voters(range(1, 23))["voted"] == 2
 
 
 def test_with_no_reviews_the_model_is_not_shifted_to_repeat_the_terms(rashes, tmp_path):

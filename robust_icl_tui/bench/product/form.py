@@ -25,6 +25,7 @@ from robust_icl_tui.prediction.predictor import Predictor
 from robust_icl_tui.prediction.scoring import excerpt
 from robust_icl_tui.progress import Progress, quiet
 from robust_icl_tui.store.notes import Note
+from robust_icl_tui.store.prompts import NO_PASSAGE
 from robust_icl_tui.workflow.codebook.editing import tasks_of
 from robust_icl_tui.workflow.project import Project
 
@@ -195,7 +196,7 @@ def _describe(notes: Sequence[Note], trial: Trial) -> None:
 def _ablate(project: Project, notes: Sequence[Note], trial: Trial) -> None:
     """From the run's own scores. Where the model was not asked, the app's answer stands."""
     store, task = project.store, trial.task.task
-    ballots = store.prompts.ballots(note.id for note in notes)
+    ballots = store.prompts.ballots(note.id for note in notes if note.spans != NO_PASSAGE)
     trial.shares["put to the model"] = [note.id in ballots for note in notes]
     trial.shares["put to a further prompt"] = [len(ballots.get(note.id, ())) > 1 for note in notes]
     committee = Predictor(store, project.engine(), quiet).committee()

@@ -113,6 +113,8 @@ class WhyScreen(Page[None]):
                     f"{weighing.committee_right:.0%}, and the other voters on "
                     f"{weighing.voter_right:.0%}."
                 )
+        elif self._explained.has_no_passage:
+            words += " None of the terms is in it, so the language model had nothing to read."
         elif not self._votes:
             words += " The language model has not read this note."
         firsts = [*map(Answer, note.voter_labels.values()), *(one.answer for one in self._votes)]
