@@ -19,6 +19,7 @@ from robust_icl_tui.method.calibration import (
 )
 from robust_icl_tui.method.long_notes import pool_parts
 from robust_icl_tui.method.voters.stacking import log_ratio
+from robust_icl_tui.prediction.positive_labels import denial_and_silence
 from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.prompts import NO_PASSAGE
@@ -30,6 +31,8 @@ _SHORT = 2000
 _MOST_READ = 200
 _FLOOR = 0.02
 """The chance that a vote says nothing of its note. A model is wrong more often than it allows."""
+_CONFUSED = 0.3
+"""How often "not stated" means "no", from a prompt with no example to show the difference."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,16 @@ class Calibration:
     shift: Floats | float = 0.0
     mix: Floats | float = 1.0
     """The label mix that the shifted scores assume."""
+    confuses: tuple[int, int] | None = None
+    """A label, and another that the prompt often gives for it."""
 
     def parts(self, scores: Scores) -> Floats:
-        return np.asarray(softmax(scores.log_probs.astype(float) + self.shift, axis=1))
+        chances = np.asarray(softmax(scores.log_probs.astype(float) + self.shift, axis=1))
+        if self.confuses:
+            meant, given = self.confuses
+            chances[:, meant] += _CONFUSED * chances[:, given]
+            chances[:, given] *= 1 - _CONFUSED
+        return chances
 
     def probabilities(self, scores: Scores, task: Task) -> Floats:
         parts = self.parts(scores)
@@ -130,10 +140,11 @@ class RunningCalibrator:
             own, leads = np.reshape(pairs, (-1, 2, len(self._mix))).transpose(1, 0, 2)
             shift = self.calibration(self._lead).shift + paired_shift(own, leads)
             return Calibration(shift, self._mix)
-        if not rows:
-            return Calibration(np.zeros(len(self._mix)), self._mix)
-        shift = likely_shift(np.array(list(rows.values())), *self._beliefs(list(rows)))
-        return Calibration(shift, self._mix)
+        shift = np.zeros(len(self._mix))
+        if rows:
+            shift = likely_shift(np.array(list(rows.values())), *self._beliefs(list(rows)))
+        is_bare = not self._scoring.standing(prompt_id).stored.shots
+        return Calibration(shift, self._mix, denial_and_silence(self._task) if is_bare else None)
 
     def _read(self, prompt_id: int) -> dict[int, Floats]:
         read = self._scoring.all_scores(prompt_id, _MOST_READ)

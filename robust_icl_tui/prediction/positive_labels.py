@@ -32,6 +32,14 @@ def is_denying(name: str) -> bool:
     return fold(name) in _DENYING or fold(name).startswith(_DENYING_STARTS)
 
 
+def denial_and_silence(task: Task) -> tuple[int, int] | None:
+    """The labels "no" and "not stated", where a finding has both."""
+    denial, silence = task.negative, task.not_stated
+    if denial is None or silence is None or silence == denial:
+        return None
+    return (denial, silence) if is_denying(task.names[denial]) else None
+
+
 def words_against(task: Task, label: int) -> list[str]:
     """The question's words that speak against a label, as "normal" does against "no"."""
     return absence_words(task) if is_denying(task.names[label]) else []

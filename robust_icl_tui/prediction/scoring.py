@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from robust_icl_tui.codebook.task import Task, Text
 from robust_icl_tui.inference.interface import Engine, Prompt, Scores, Span
-from robust_icl_tui.prediction.positive_labels import is_denying
+from robust_icl_tui.prediction.positive_labels import denial_and_silence
 from robust_icl_tui.progress import Progress
 from robust_icl_tui.store.prompts import Shot, StoredPrompt
 from robust_icl_tui.store.store import Store
@@ -133,10 +133,9 @@ class Scoring:
 
 def _with_denial_told_from_silence(task: Task) -> Task:
     """Left to itself, a model answers "not stated" to "not seen"."""
-    denial, silence = task.negative, task.not_stated
-    if denial is None or silence in (None, denial) or not is_denying(task.names[denial]):
+    if not (alike := denial_and_silence(task)):
         return task
-    meanings = {denial: _DENIAL, silence: _SILENCE}
+    meanings = dict(zip(alike, (_DENIAL, _SILENCE), strict=True))
     labels = (
         replace(label, description=label.description or meanings.get(at, ""))
         for at, label in enumerate(task.labels)

@@ -179,10 +179,12 @@ def test_the_pieces_of_a_long_note_keep_their_states(engine, empty):
 
 
 class Careful(fakes.FakeEngine):
-    """It knows a rash from a rash decision, which the term does not. Of nothing, it says no."""
+    """It knows a rash from a rash decision, which the term does not. Of nothing, it says no, and
+    of what is not identified, that it is not stated."""
 
     def _score(self, prompt, text, states):
-        said = 0 if "new rash" in text.body else 2 if "decision" in text.body else 1
+        is_silent = "decision" in text.body or "identified" in text.body
+        said = 0 if "new rash" in text.body else 2 if is_silent else 1
         chances = np.where(np.arange(len(prompt.task.labels)) == said, 1, 1e-4)
         return Scores(np.log(chances[None]).astype(np.float32), ((0, len(text.body)),))
 
@@ -211,7 +213,13 @@ def test_with_no_reviews_the_model_is_not_shifted_to_repeat_the_terms(rashes, tm
     rashes.predict_without_model()
     assert rashes.note("c0").label == 0
     rashes.predict()
-    assert {rashes.note(f"c{n}").label for n in range(30)} == {2}
+    assert 0 not in {rashes.note(f"c{n}").label for n in range(30)}
+
+
+def test_a_plain_denial_stands_though_the_model_takes_it_for_silence(rashes, tmp_path):
+    add_charts(rashes, tmp_path, [chart(0, "Rash: Not identified."), chart(1)])
+    rashes.predict()
+    assert [rashes.note(f"c{n}").label for n in range(2)] == [1, 0]
 
 
 def test_no_answer_is_sure_before_a_label_is_known(rashes, tmp_path):
