@@ -326,10 +326,11 @@ def _is_silent(name: str, names: list[str]) -> bool:
         return any(re.match(rf"{name[:-1]}\d", other) for other in names)
     if re.fullmatch(r"-?9+", name):
         return set(names) == {"0", "1", name}
+    if not _SILENT.fullmatch(name):
+        parts = re.split(r" or |, | ?/ ?", name)
+        return len(parts) > 1 and all(_is_silent(part, names) for part in parts)
     # Beside "done", "not done" is an answer.
-    return bool(_SILENT.fullmatch(name)) and re.sub("^(?:not |un)", "", name) not in set(names) - {
-        name
-    }
+    return re.sub("^(?:not |un)", "", name) not in set(names) - {name}
 
 
 def _opposites(task: Task) -> tuple[int, int] | None:

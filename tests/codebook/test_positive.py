@@ -69,6 +69,9 @@ def test_the_positive_label_is_inferred_only_beyond_doubt(question, labels, term
 
 def test_not_stated_cannot_be_the_finding():
     assert named("Stage", "N0|N1|NX|not stated").task.silent == (2, 3)
+    for label in ("not tested or not stated", "Not done/unknown", "unknown, not recorded"):
+        assert named("Result", f"positive|negative|{label}").task.silent == (2,)
+    assert named("Result", "positive|negative or unknown").task.silent == ()
     with pytest.raises(Exception, match="cannot be the positive label"):
         named("Is it?", "yes|no|unknown", positive="unknown")
 
