@@ -210,13 +210,15 @@ class Stacker:
         voters = learned.voters
         self._voters = voters if voters and voters.ensemble.voters.names else None
         informative = bool(voters and voters.informative)
+        self._voters_mix = voters.mix if voters and not informative else self._mix
+        """Where mentions show some labels to be rare, that is part of the voters' vote."""
         text_ids = [
             *learned.lessons.text_ids[record.reviews].tolist(),
             *learned.examples.text_ids[record.examples].tolist(),
         ]
         held_out, priors = record.committee, [_MODEL_PRIOR if informative else _LONE_MODEL_PRIOR]
         if self._voters:
-            fitted = log_ratio(self._voters.probabilities(text_ids), self._voters.mix)
+            fitted = log_ratio(self._voters.probabilities(text_ids), self._voters_mix)
             held_out = replace(held_out, votes=np.array([held_out.votes[0], fitted]))
             is_tested = len(learned.examples) + len(learned.lessons) >= _FEWEST_TEXTS
             weight = (_TESTED if is_tested else _UNTESTED) if informative else _UNINFORMATIVE
@@ -260,7 +262,7 @@ class Stacker:
                 votes.append(log_ratio(states[text_id], self._mix))
                 labels[STATE] = int(states[text_id].argmax())
             if self._voters and (answer := fitted.get(text_id)):
-                votes.append(log_ratio(answer.probabilities, self._voters.mix))
+                votes.append(log_ratio(answer.probabilities, self._voters_mix))
                 labels = {**answer.voter_labels, **labels}
             elif self._voters:
                 votes.append(np.zeros(len(vote)))

@@ -245,3 +245,20 @@ def test_voters_that_know_nothing_do_not_keep_the_model_from_a_rare_label(tmp_pa
             own.review(f"c{n}", "no" if n % 20 else "yes")
         own.predict()
         assert all(explain(own.store, own.note(f"c{n}")) for n in range(60, 70))
+
+
+class Hesitant(fakes.FakeEngine):
+    """It finds the first label a little likelier than the second."""
+
+    def _score(self, prompt, text, states):
+        chances = np.array([[0.5, 0.4, 0.1]], np.float32)
+        return Scores(np.log(chances), ((0, len(text.body)),))
+
+
+def test_a_label_does_not_win_for_being_rare_where_every_voter_prefers_another(tmp_path):
+    task = Task("What is the stage?", tuple(map(Label, ("T1", "T2", "T3"))), terms=("stage",))
+    with Project.create(tmp_path / "p.db", task=task, engine=Hesitant()) as project:
+        stated = [f"Case {n}. Stage pT1." for n in range(40)]
+        add_charts(project, tmp_path, ["The stage is awaited.", *stated])
+        project.predict()
+        assert project.note("c0").label == 0
