@@ -1,10 +1,11 @@
 """The last stage: joining the committee, the state and the fitted voters by their track record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robust_icl_tui.inference.interface import Scores
 from robust_icl_tui.method.arrays import Floats, Ints, normalized, one_hot
@@ -25,6 +26,7 @@ from robust_icl_tui.prediction.learning import Learned
 from robust_icl_tui.prediction.reading import Reader
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.store.predictions import Suggestion
+from robust_icl_tui.store.prompts import NO_PASSAGE
 
 MOST_REVIEWS = 300
 MOST_EXAMPLES = 256
@@ -154,10 +156,20 @@ class StateVoter:
     def probabilities(self, text_ids: Sequence[int]) -> dict[int, Floats]:
         """For those of the texts that the lasting prompt has read."""
         found = {id: self.held_out[id] for id in text_ids if id in self.held_out}
-        if states := self.scoring.states(self.prompt_id, set(text_ids) - found.keys()):
+        if states := _states(self.scoring, self.prompt_id, set(text_ids) - found.keys()):
             rows = np.array(list(states.values()), np.float32)
             found |= zip(states, self.ridge.probabilities(rows), strict=True)
         return found
+
+
+def _states(
+    scoring: Scoring, prompt_id: int, text_ids: Iterable[int]
+) -> dict[int, NDArray[np.float16]]:
+    """Notes with no passage share one state, which would teach that any passage is a finding."""
+    read = scoring.stored_scores((prompt_id, id) for id in text_ids)
+    return scoring.states(
+        prompt_id, [id for (_, id), own in read.items() if own.spans != NO_PASSAGE]
+    )
 
 
 def state_voter(scoring: Scoring, learned: Learned, prompt_id: int, seed: int) -> StateVoter | None:
@@ -171,7 +183,7 @@ def state_voter(scoring: Scoring, learned: Learned, prompt_id: int, seed: int) -
         [one_hot(lessons.labels[reviews], n_labels), fit.responsibilities[trusted.rows]]
     )
     weights = np.concatenate([np.ones(len(reviews)), trusted.reliability])
-    states = scoring.states(prompt_id, text_ids)
+    states = _states(scoring, prompt_id, text_ids.tolist())
     read = np.isin(text_ids, list(states))
     if len(states) < _FEWEST_TEXTS or len(set(targets[read].argmax(axis=1))) < 2:
         return None

@@ -141,6 +141,16 @@ def test_notes_with_no_passage_cost_one_reading_between_them(charts, tmp_path):
     assert charts.status()["predicted"] == 20
 
 
+def test_the_state_is_not_taught_by_notes_with_no_passage(charts, tmp_path):
+    texts = [chart(n, "All is well." if n % 8 else f"A new rash on day {n}.") for n in range(40)]
+    add_charts(charts, tmp_path, [*texts, chart(40), chart(41, "All is well.")])
+    for n in range(40):
+        charts.review(f"c{n}", "no" if n % 8 else "yes")
+    charts.predict(early_stop=False, committee=1)
+    for note in map(charts.note, ("c40", "c41")):
+        assert (note.label, "state" in note.voter_labels) == (1, False) and note.confidence > 0.8
+
+
 def test_reviews_become_examples_and_the_first_answers_are_read_again(charts, tmp_path):
     add_charts(charts, tmp_path, [chart(n) for n in range(14)])
     charts.predict()
