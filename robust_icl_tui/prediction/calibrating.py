@@ -1,7 +1,7 @@
 """Reading a prompt's raw scores as probabilities: calibrated, and pooled over a note's parts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from robust_icl_tui.codebook.task import Task
 from robust_icl_tui.inference.interface import Scores
-from robust_icl_tui.method.arrays import Floats, log
+from robust_icl_tui.method.arrays import Floats, log, normalized
 from robust_icl_tui.method.calibration import (
     SAMPLE_SIZE,
     SMALLEST_SAMPLE,
@@ -133,18 +133,28 @@ class RunningCalibrator:
     def _fit(self, prompt_id: int) -> Calibration:
         if not self._task.answer_type.classes:
             return Calibration()
-        rows = self._rows(prompt_id)
+        rows, is_bare = self._rows(prompt_id), not self._scoring.standing(prompt_id).stored.shots
+        confuses = denial_and_silence(self._task) if is_bare else None
         pairs = [] if prompt_id == self._lead else self.beside_lead(prompt_id)
         # A further prompt reads the close cases alone, which are no sample of the notes.
         if prompt_id != self._lead and 2 * len(pairs) >= len(rows):
             own, leads = np.reshape(pairs, (-1, 2, len(self._mix))).transpose(1, 0, 2)
             shift = self.calibration(self._lead).shift + paired_shift(own, leads)
-            return Calibration(shift, self._mix)
+            return replace(self.calibration(self._lead), shift=shift, confuses=confuses)
         shift = np.zeros(len(self._mix))
         if rows:
             shift = likely_shift(np.array(list(rows.values())), *self._beliefs(list(rows)))
-        is_bare = not self._scoring.standing(prompt_id).stored.shots
-        return Calibration(shift, self._mix, denial_and_silence(self._task) if is_bare else None)
+        return Calibration(shift, self._mix_with_passages(prompt_id), confuses)
+
+    def _mix_with_passages(self, prompt_id: int) -> Floats:
+        """That a note has a passage at all is the fitted voters' evidence, and counts once."""
+        read = list(self._scoring.all_scores(prompt_id, _MOST_READ))
+        if (is_heard := np.isin(read, list(self._rows(prompt_id)))).all():
+            return self._mix
+        beliefs, weights = self._beliefs(read)
+        return normalized(
+            self._mix * ((weights * is_heard) @ beliefs + 1) / (weights @ beliefs + 1)
+        )
 
     def _read(self, prompt_id: int) -> dict[int, Floats]:
         read = self._scoring.all_scores(prompt_id, _MOST_READ)
