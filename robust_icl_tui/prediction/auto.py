@@ -21,7 +21,12 @@ from robust_icl_tui.prediction.retrieval import Retrieval
 from robust_icl_tui.prediction.scoring import Scoring
 from robust_icl_tui.prediction.settings import Settings
 from robust_icl_tui.prediction.stacker import Stacker, state_voter, study, track_record
-from robust_icl_tui.prediction.suggesting import as_reviewed, copies_of_reviewed, store_suggestions
+from robust_icl_tui.prediction.suggesting import (
+    as_reviewed,
+    copies_of_reviewed,
+    store_suggestions,
+    suggest_again,
+)
 from robust_icl_tui.store.notes import Note
 from robust_icl_tui.store.predictions import Suggestion
 
@@ -57,8 +62,9 @@ class AutoCommittee(Committee):
     def outdate_bare_answers(self) -> None:
         """Once the lasting prompt has examples, it reads again what the question alone answered."""
         store = self.store
-        if self._lasting and self._settings.shots and not store.predictions.any_under_audit():
-            store.predictions.make_stale([self._bare], spare_certified=True)
+        is_due = self._lasting and self._settings.shots and not store.predictions.any_under_audit()
+        if is_due and store.predictions.make_stale([self._bare], spare_certified=True):
+            suggest_again(store)
 
     def convene(self, notes: Sequence[Note], *, batch: bool = False) -> list[Ballot]:
         """UCB picks the source whose prompt speaks first. The rest follow in the pool's order.

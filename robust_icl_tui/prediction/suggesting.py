@@ -132,6 +132,11 @@ def is_fresh(store: Store) -> bool:
     return bool(store.task_state.get(_FRESH) == _stamp(store))
 
 
+def suggest_again(store: Store) -> None:
+    """For when there is more to go on, or notes have been left with no suggestion."""
+    store.task_state.remove(_FRESH)
+
+
 def embed_more(scoring: Scoring, most: int = 32) -> int:
     """Gives how many texts it embedded, which is 0 once all are."""
     store, task = scoring.store, scoring.store.task
@@ -141,7 +146,7 @@ def embed_more(scoring: Scoring, most: int = 32) -> int:
     done = embed_some(scoring, texts, most)
     if done and not count_unembedded(scoring, texts):
         for each in store.of_each_task():
-            each.task_state.remove(_FRESH)
+            suggest_again(each)
     return done
 
 

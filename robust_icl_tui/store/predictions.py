@@ -192,8 +192,8 @@ class Predictions:
 
     def make_stale(
         self, prompt_ids: Iterable[int] | None = None, *, spare_certified: bool = False
-    ) -> None:
-        """Outdate the predictions that these prompts voted on, or all of them.
+    ) -> int:
+        """Outdate the predictions that these prompts voted on, or all of them. Gives how many.
 
         What is learned after a certificate is no reason to redo the predictions that it covers.
         """
@@ -223,6 +223,7 @@ class Predictions:
                 ids(found),
             )
         )
+        return len(found)
 
     def discard_if_stale(self, note_id: int) -> None:
         """A first review should teach the prompts in force, so they must vote on its note anew."""

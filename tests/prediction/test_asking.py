@@ -7,8 +7,9 @@ from robust_icl_tui import Project
 from robust_icl_tui.codebook.named_task import yes_no
 from robust_icl_tui.codebook.task import Label, Task, Text
 from robust_icl_tui.inference.interface import Prompt, Scores
-from robust_icl_tui.prediction import reading
-from robust_icl_tui.prediction.scoring import NOTHING
+from robust_icl_tui.prediction import reading, suggesting
+from robust_icl_tui.prediction.scoring import NOTHING, Scoring
+from robust_icl_tui.progress import quiet
 from robust_icl_tui.store.prompts import LASTING
 from robust_icl_tui.workflow.explaining import explain
 from tests import fakes
@@ -161,6 +162,19 @@ def test_reviews_become_examples_and_the_first_answers_are_read_again(charts, tm
     assert sorted(example.label for example in vote.examples) == ["no"] * 3 + ["yes"] * 3
     asked = len(charts.engine().jobs)
     assert (charts.predict().predicted, len(charts.engine().jobs)) == (0, asked)
+
+
+def test_an_answer_that_is_to_be_read_again_is_not_left_blank_meanwhile(charts, tmp_path):
+    add_charts(charts, tmp_path, [chart(n) for n in range(14)])
+    charts.predict()
+    for n in range(6):
+        charts.review(f"c{n}", "yes" if n % 2 else "no")
+    scoring = Scoring(charts.store, charts.engine(), quiet)
+    suggesting.refresh(scoring)
+    charts.predict(0)
+    assert not suggesting.is_fresh(charts.store)
+    suggesting.refresh(scoring)
+    assert charts.note("c13").suggestion == 0
 
 
 def test_the_model_reads_what_the_fitted_voters_answered_alone(charts, tmp_path):
